@@ -1,0 +1,1 @@
+"""Compare surrogate models and optimisation strategies for costly simulators."""

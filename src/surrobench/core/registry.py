@@ -1,0 +1,99 @@
+"""Names for problems, surrogates, strategies and designs.
+
+A registry holds import paths, so listing it loads no heavy library.
+"""
+
+import hashlib
+import importlib
+import sys
+import types
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from pathlib import Path
+from typing import Any
+
+from surrobench.core.errors import InputError, unknown
+
+
+@dataclass(frozen=True)
+class Registry:
+    """`built_in` maps a name to ("module:object", a one-line summary).
+
+    Modules are relative to `package`, which is also the entry-point group through which other
+    distributions add names.
+    """
+
+    kind: str
+    package: str
+    built_in: dict[str, tuple[str, str]]
+
+    @cached_property
+    def entries(self) -> dict[str, tuple[str, str]]:
+        """Every name, with its full import path and summary."""
+        from importlib.metadata import entry_points
+
+        entries = {k: (f"{self.package}.{path}", text) for k, (path, text) in self.built_in.items()}
+        for point in entry_points(group=self.package):
+            entries.setdefault(point.name, (point.value, f"from {point.module}"))
+        return entries
+
+    def load(self, name: str) -> Any:
+        """The object behind a registered name, "module:object" or "file.py:object"."""
+        if name in self.built_in:
+            try:
+                return load_object(f"{self.package}.{self.built_in[name][0]}")
+            except InputError as error:
+                if ".peers." in f".{self.built_in[name][0]}":
+                    raise InputError(
+                        f"{self.kind} {name!r} needs the extra 'peers': run "
+                        f'pip install ".[peers]" in the surrobench folder ({error.__cause__})'
+                    ) from error
+                raise
+        if ":" in name:
+            return load_object(name)
+        if name in self.entries:
+            return load_object(self.entries[name][0])
+        raise unknown(self.kind, name, self.entries)
+
+
+def load_object(path: str) -> Any:
+    """The object that "module:object" or "file.py:object" names."""
+    where, _, attribute = path.rpartition(":")
+    if where.endswith(".py") and not Path(where).is_file():
+        raise InputError(f"{where}: no such file")
+    try:
+        is_file = where.endswith(".py")
+        module = _run_file(Path(where).resolve()) if is_file else importlib.import_module(where)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"cannot import {where}: {type(error).__name__}: {error}") from error
+    try:
+        return reduce(getattr, attribute.split("."), module)
+    except AttributeError:
+        public = [name for name in vars(module) if not name.startswith("_")]
+        raise InputError(f"{where}: {unknown('object', attribute, public)}") from None
+
+
+def _run_file(file: Path) -> types.ModuleType:
+    """A user's file as a module, run afresh whenever it or a neighbour it imports has changed."""
+    from surrobench.core.fingerprint import imported_files, source_digest
+
+    stamp = hashlib.sha256(f"{file}{source_digest(file)}".encode()).hexdigest()[:16]
+    name = f"_surrobench_user_{stamp}"
+    if name in sys.modules:
+        return sys.modules[name]
+    neighbours = {str(each) for each in imported_files(file)}
+    for key, loaded in list(sys.modules.items()):
+        if key != "__main__" and getattr(loaded, "__dict__", {}).get("__file__") in neighbours:
+            del sys.modules[key]
+    if str(file.parent) in sys.path:
+        sys.path.remove(str(file.parent))
+    sys.path.insert(0, str(file.parent))  # as when Python runs the file as a script
+    importlib.invalidate_caches()
+    module = sys.modules[name] = types.ModuleType(name)
+    module.__file__ = str(file)
+    try:
+        exec(compile(file.read_bytes(), file, "exec", dont_inherit=True), vars(module))
+    except BaseException:
+        del sys.modules[name]
+        raise
+    return module

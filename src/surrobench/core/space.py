@@ -1,0 +1,164 @@
+"""Variables, and the one conversion between the user's units and the unit cube."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from surrobench.core.errors import InputError
+from surrobench.core.types import Array, Columns
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An input: a range (real or integer, linear or log) or a list of `choices`.
+
+    With `low == high` or one choice it is fixed: passed to the simulator, hidden from models.
+    With `held` it is an operating condition, which this case holds at that value.
+    """
+
+    name: str
+    low: float = 0.0
+    high: float = 1.0
+    scale: Literal["linear", "log"] = "linear"
+    type: Literal["real", "integer"] = "real"
+    choices: tuple[Any, ...] = ()
+    unit: str = ""
+    held: float | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "choices", tuple(self.choices))
+        if fault := self._fault():
+            raise InputError(f"variable {self.name!r}: {fault}")
+
+    def _fault(self) -> str | None:
+        if self.scale not in ("linear", "log") or self.type not in ("real", "integer"):
+            return "scale is 'linear' or 'log', and type is 'real' or 'integer'"
+        if len(set(self.choices)) < len(self.choices):
+            return "a choice is listed twice"
+        if not (math.isfinite(self.low) and math.isfinite(self.high)):
+            return "low and high must be finite"
+        if self.low > self.high:
+            return f"low ({self.low:g}) is above high ({self.high:g})"
+        if self.scale == "log" and self.low <= 0:
+            return "a log scale needs low above 0"
+        if self.type == "integer" and (self.low % 1 or self.high % 1):
+            return "an integer needs whole numbers for low and high"
+        if self.held is not None and not self.low <= self.held <= self.high:
+            return f"{self.held:g} is outside {self.low:g} to {self.high:g}"
+        return None
+
+    @cached_property
+    def levels(self) -> float:
+        """How many values are legal: infinity for a real range."""
+        if self.choices:
+            return len(self.choices)
+        if self.type == "integer" or self.low == self.high:
+            return int(self.high - self.low) + 1
+        return math.inf
+
+    @cached_property
+    def unordered(self) -> bool:
+        """Whether the choices are names, with no order among them."""
+        return any(isinstance(each, str | bool) for each in self.choices)
+
+    @cached_property
+    def _ordered_choices(self) -> Array:
+        return np.array(self.choices if self.unordered else sorted(self.choices), dtype=object)
+
+    @cached_property
+    def _ends(self) -> tuple[float, float]:
+        """What 0 and 1 stand for. An integer owns the half step on each side of it."""
+        pad = 0.5 if self.type == "integer" else 0.0
+        low, high = self.low - pad, self.high + pad
+        return (math.log(low), math.log(high)) if self.scale == "log" else (low, high)
+
+    def decode(self, u: Array) -> Array:
+        """Legal values for coordinates in [0, 1]."""
+        if self.choices:
+            picked = self._ordered_choices[self._level(u)]
+            return picked if self.unordered else np.array(picked.tolist())
+        start, end = self._ends
+        values = start * (1 - u) + end * u
+        if self.scale == "log":
+            values = np.where(u <= 0, self.low, np.where(u >= 1, self.high, np.exp(values)))
+        values = np.minimum(np.maximum(values, self.low), self.high)
+        return np.rint(values).astype(int) if self.type == "integer" else values
+
+    def encode(self, values: Array) -> Array:
+        """Coordinates of values; beyond [0, 1] for a value beyond the bounds."""
+        if self.choices:
+            level = {choice: i for i, choice in enumerate(self._ordered_choices)}
+            return (np.array([level[each] for each in values]) + 0.5) / self.levels
+        start, end = self._ends
+        values = np.asarray(values, dtype=float)
+        return ((np.log(values) if self.scale == "log" else values) - start) / (end - start or 1)
+
+    def features(self, u: Array) -> Array:
+        """What a model should see, (points, columns), within [0, 1].
+
+        Numeric choices keep their spacing. k names become the corners of a regular simplex in
+        k - 1 columns, so that no two are nearer than any others.
+        """
+        if not self.choices:
+            return (u if self.levels == math.inf else self.encode(self.decode(u)))[:, None]
+        if self.unordered:
+            from scipy.linalg import helmert
+
+            corners = helmert(len(self.choices)).T / math.sqrt(2)
+        else:
+            numbers = self._ordered_choices.astype(float)
+            corners = numbers[:, None] / np.ptp(numbers)
+        return (corners - corners.min(axis=0))[self._level(u)]
+
+    def _level(self, u: Array) -> Array:
+        return np.clip((u * self.levels).astype(int), 0, len(self.choices) - 1)
+
+
+@dataclass(frozen=True)
+class Space:
+    """The unit cube of some variables: one coordinate each, in order."""
+
+    variables: tuple[Variable, ...]
+
+    @property
+    def dimension(self) -> int:
+        return len(self.variables)
+
+    @cached_property
+    def size(self) -> float:
+        """How many designs there are: infinity with any real variable."""
+        return math.prod(float(each.levels) for each in self.variables)
+
+    @cached_property
+    def continuous(self) -> Array:
+        """Which coordinates are real, (dimension,)."""
+        return np.array([each.levels == math.inf for each in self.variables], dtype=bool)
+
+    @cached_property
+    def _discrete(self) -> list[tuple[int, Variable]]:
+        return [(j, each) for j, each in enumerate(self.variables) if each.levels != math.inf]
+
+    def decode(self, X: Array) -> dict[str, Array]:
+        return {each.name: each.decode(X[:, j]) for j, each in enumerate(self.variables)}
+
+    def encode(self, designs: Columns) -> Array:
+        rows = len(next(iter(designs.values())))
+        columns = [each.encode(designs[each.name]) for each in self.variables]
+        return np.array(columns, dtype=float).reshape(self.dimension, rows).T
+
+    def snap(self, X: Array) -> Array:
+        """The points that stand for the legal designs nearest to `X`."""
+        X = np.minimum(np.maximum(X, 0.0), 1.0)
+        for j, each in self._discrete:
+            X[:, j] = each.encode(each.decode(X[:, j]))
+        return X
+
+    def features(self, X: Array) -> Array:
+        """Inputs for a model. Real coordinates stay where and as they are; extra columns follow."""
+        if not self._discrete:
+            return X
+        blocks = [each.features(X[:, j]) for j, each in enumerate(self.variables)]
+        return np.hstack([block[:, :1] for block in blocks] + [block[:, 1:] for block in blocks])

@@ -1,0 +1,36 @@
+"""What is simulated. A problem is a function of its options that returns a `Problem`."""
+
+from surrobench.core.registry import Registry
+
+PROBLEMS = Registry("problem", __name__, {
+    "reversible-aerofoil": ("aerofoil.reversible:reversible_aerofoil", "Fan section for both flow directions: efficiency against stall margin"),
+    "two-parameter-airfoil": ("aerofoil.two_parameter:two_parameter_airfoil", "Match a thickness and a pressure distribution, on a panel method"),
+    "induction-heating": ("induction.heating:induction_heating", "Temperature histories and fields in a gear tooth"),
+    "induction-hardening": ("induction.hardening:induction_hardening", "Heat a tooth's surface evenly and keep its core cool"),
+    "compressor-map": ("compressor:compressor_map", "Predict a speed line left out of an axial compressor's map"),
+    "branin": ("analytic:branin", "2 variables, three global minima"),
+    "hartmann3": ("analytic:hartmann3", "3 variables, four wells"),
+    "hartmann6": ("analytic:hartmann6", "6 variables, with a deceptive second well"),
+    "six-hump-camel": ("analytic:six_hump_camel", "2 variables, six minima"),
+    "goldstein-price": ("analytic:goldstein_price", "2 variables, values over six decades"),
+    "rosenbrock": ("analytic:rosenbrock", "A curved valley; scalable"),
+    "ackley": ("analytic:ackley", "A rippled funnel; scalable"),
+    "rastrigin": ("analytic:rastrigin", "A bowl of many minima; scalable"),
+    "borehole": ("analytic:borehole", "Water flow through a borehole, 8 variables"),
+    "ishigami": ("analytic:ishigami", "3 variables with known Sobol indices"),
+    "wing-weight": ("analytic:wing_weight", "Weight of a light aircraft's wing, 10 variables"),
+    "zdt1": ("pareto:zdt1", "2 objectives, convex front; scalable"),
+    "zdt2": ("pareto:zdt2", "2 objectives, concave front; scalable"),
+    "zdt3": ("pareto:zdt3", "2 objectives, front in five pieces; scalable"),
+    "zdt4": ("pareto:zdt4", "2 objectives, many local fronts; scalable"),
+    "zdt6": ("pareto:zdt6", "2 objectives, uneven density; scalable"),
+    "dtlz2": ("pareto:dtlz2", "Any number of objectives, spherical front; scalable"),
+    "dtlz7": ("pareto:dtlz7", "Any number of objectives, front in pieces; scalable"),
+    "point-stress": ("constrained:point_stress", "The thinnest plate that carries a load"),
+    "welded-beam": ("constrained:welded_beam", "Cost against deflection, under stress limits"),
+    "pressure-vessel": ("constrained:pressure_vessel", "Least cost, with plates of stock thickness"),
+    "car-side-impact": ("constrained:car_side_impact", "3 objectives, 7 variables, 10 constraints"),
+    "bnh": ("constrained:bnh", "2 objectives, 2 variables, 2 constraints"),
+    "osy": ("constrained:osy", "2 objectives, 6 variables, 6 constraints"),
+    "tnk": ("constrained:tnk", "2 objectives, with the front on a wavy constraint"),
+})  # fmt: skip

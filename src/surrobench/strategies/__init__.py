@@ -1,0 +1,26 @@
+"""How to spend evaluations.
+
+A strategy is a callable of `(oracle, rng)`. A built-in one is a frozen dataclass whose fields are
+its options. One with a `surrogate` field is crossed with a study's surrogates, and one with a
+method `refuses(oracle)` returns from it the reason why it cannot take a problem, or None.
+"""
+
+from surrobench.core.registry import Registry
+
+STRATEGIES = Registry("strategy", __name__, {
+    "random": ("random_search:RandomSearch", "Uniform random designs: the control"),
+    "nsga2": ("nsga2:Nsga2", "NSGA-II on the simulator itself"),
+    "nec": ("model_based.nec:NoEvolutionControl", "Fit once, evolve on the surrogate, check the final front"),
+    "ifr": ("model_based.ifr:IndirectFitnessReplacement", "Evolve on the surrogate, evaluate the best, refit"),
+    "ei": ("model_based.ei:ExpectedImprovement", "Log expected improvement; one objective"),
+    "ehvi": ("model_based.ehvi:ExpectedHypervolumeImprovement", "Expected hypervolume improvement; several objectives"),
+    "refine": ("model_based.refine:Refine", "Fit, optimise, validate, shrink the region"),
+    "parego": ("model_based.parego:Parego", "Expected improvement of a random scalarisation"),
+    "k-rvea": ("model_based.k_rvea:KRvea", "Reference-vector evolution on the surrogates"),
+    "turbo": ("model_based.turbo:Turbo", "Thompson sampling in a trust region"),
+    "dycors": ("model_based.dycors:Dycors", "Perturbs ever fewer coordinates of the best design"),
+    "skopt": ("peers.skopt_ei:Skopt", "scikit-optimize's gp_minimize with plain EI"),
+    "optuna-gp": ("peers.optuna_samplers:OptunaGp", "Optuna's GPSampler (extra 'peers')"),
+    "optuna-tpe": ("peers.optuna_samplers:OptunaTpe", "Optuna's TPESampler (extra 'peers')"),
+    "egobox": ("peers.egobox_egor:Egobox", "egobox's Egor (extra 'peers')"),
+})  # fmt: skip

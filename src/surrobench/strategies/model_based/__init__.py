@@ -1,0 +1,1 @@
+"""Strategies that learn from a surrogate: one loop, and a `propose` rule each."""

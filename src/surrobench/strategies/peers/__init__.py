@@ -1,0 +1,1 @@
+"""Other tools, wrapped to run under the same budget and initial design."""

@@ -1,0 +1,30 @@
+"""The initial design, which every method with the same seed, design and size shares."""
+
+from dataclasses import dataclass
+
+from surrobench.core.history import History
+from surrobench.core.oracle import Oracle
+from surrobench.core.types import Count
+from surrobench.designs import DESIGNS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Start:
+    """The options of a strategy that begins with a design of experiments."""
+
+    design: str = "lhs"
+    design_size: Count | None = None  # by default, the strategy's own choice for the budget
+    span_conditions: bool = False  # vary the operating conditions too
+
+    def __post_init__(self) -> None:
+        DESIGNS.load(self.design)
+
+    def start(self, oracle: Oracle, default_size: int) -> History:
+        """Evaluate the design, unless past results stand in for it. Returns all that is known."""
+        if not len(oracle.history):
+            extra = oracle.n_conditions if self.span_conditions else 0
+            size = min(self.design_size or default_size, oracle.budget)
+            points = DESIGNS.load(self.design)(size, oracle.dimension + extra, oracle.design_rng())
+            X, conditions = points[:, : oracle.dimension], points[:, oracle.dimension :]
+            oracle.evaluate(X, conditions=conditions if extra else None)
+        return oracle.history

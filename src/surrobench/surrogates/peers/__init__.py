@@ -1,0 +1,1 @@
+"""Other tools' models, wrapped as scikit-learn regressors."""
