@@ -12,6 +12,10 @@ class SimulatorError(InputError):
     """The simulator has never answered, so going on would only waste the budget."""
 
 
+class Unsuitable(ValueError):
+    """A model cannot take these data (too few points, or too many): a skip, not a crash."""
+
+
 def unknown(what: str, name: object, known: Iterable[object]) -> InputError:
     """The error for a name that is not among `known`, with the nearest one."""
     names = {str(each).casefold(): str(each) for each in known}
