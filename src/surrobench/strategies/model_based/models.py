@@ -1,0 +1,147 @@
+"""All that a strategy has learnt: objectives, constraints, and where the simulator fails."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from surrobench.core.history import History
+from surrobench.core.types import Array
+from surrobench.strategies.model_based.response import Response, fit_response
+from surrobench.surrogates.gp.regressor import GaussianProcess, Process
+
+RETUNE = 1.1  # parameters are tuned again once the data have grown by this factor
+AFRESH = 1.5  # and from a cold start, to leave a poor local optimum
+
+
+@dataclass(frozen=True, eq=False)
+class Models:
+    """Fitted surrogates. Every method takes points of the unit cube, (points, dimension)."""
+
+    surrogate: Any  # unfitted
+    history: History  # what they were fitted to, at all conditions
+    objectives: tuple[Response, ...]
+    limits: dict[int, Response]  # by column of G; a band is modelled by its upper column
+    success: Process | None  # of +1 for an answer and −1 for a failure, if there was one
+
+    def predict(self, X: Array, return_std: bool = False) -> Any:
+        """The objectives, (points, objectives), and if asked their standard deviations."""
+        inputs = self.features(X)
+        if not return_std:
+            return np.column_stack([each.predict(inputs) for each in self.objectives])
+        pairs = [each.predict_with_std(inputs, noise=False) for each in self.objectives]
+        mean, std = np.array(pairs).transpose(1, 2, 0)
+        return mean, np.maximum(std, 1e-14 * np.abs(mean) + 1e-100)
+
+    def constraints(self, X: Array) -> Array:
+        """The predicted G, (points, constraints)."""
+        inputs, G = self.features(X), np.empty((len(X), self.history.G.shape[1]))
+        for j, each in self.limits.items():
+            G[:, j] = each.predict(inputs)
+        for lower, upper in self.history.bands:
+            G[:, lower] = self._floor(upper) - G[:, upper]
+        return G
+
+    def log_feasibility(self, X: Array) -> Array:
+        """ln P(every constraint holds) + ln P(the simulator answers)."""
+        total = self.log_success(X)
+        for j, each in self.limits.items():
+            mean, std = each.warped(self.features(X))
+            if (j - 1, j) in self.history.bands:
+                low, high = each.warp(np.array([self._floor(j), 0.0]))
+                total += _log_between((low - mean) / std, (high - mean) / std)
+            else:
+                total += log_ndtr((each.warp(np.zeros(1)) - mean) / std)
+        return total
+
+    def log_success(self, X: Array) -> Array:
+        """ln P(the simulator answers)."""
+        if self.success is None:
+            return np.zeros(len(X))
+        mean, std = self.success.predict_with_std(self.features(X))
+        return log_ndtr(mean / std)
+
+    def fit(self, values: Array) -> "Models":
+        """These models with other objectives: `values` has a row for each of `history.at_case()`.
+
+        Rows that are NaN are left out.
+        """
+        history = self.history.at_case()
+        values = np.reshape(values, (len(history), -1))
+        rows = np.isfinite(values).all(axis=1) & ~history.failed
+        inputs = self.features(history.X[rows])
+        fitted = [fit_response(self.surrogate, inputs, y, history.noisy) for y in values[rows].T]
+        return replace(self, objectives=tuple(fitted))
+
+    def believing(self, X: Array) -> "Models":
+        """The models after a round in which `X` gave what they predict (the kriging believer)."""
+        old = self.history
+        added = {
+            "X": X,
+            "F": self.predict(X),
+            "G": self.constraints(X),
+            "round": np.full(len(X), old.round.max() + 1),
+            "conditions": np.tile(old.held, (len(X), 1)),
+        }
+        rows: dict[str, Any] = {k: np.concatenate([getattr(old, k), v]) for k, v in added.items()}
+        return _fit(self.surrogate, replace(old, **rows), self, False, self.success)
+
+    def features(self, X: Array) -> Array:
+        """What the surrogates see of points at the held conditions."""
+        return _features(self.history, X, self.history.held)
+
+    def _floor(self, upper: int) -> float:
+        """The least that a band's upper column may be. Its two columns always add up to this."""
+        return float(self.history.G[~self.history.failed][0, upper - 1 : upper + 1].sum())
+
+
+def fit_models(surrogate: Any, history: History, last: Models | None = None) -> Models:
+    """Fit every output to the calls that succeeded, starting from the `last` round's models."""
+    tune = last is None or _passed(RETUNE, len(last.history), len(history))
+    if last and _passed(AFRESH, len(last.history), len(history)):
+        last = None
+    success = None
+    if history.failed.any():
+        classifier = GaussianProcess(kernel="matern", warp=False, noisy=True)
+        inputs = _features(history, history.X, history.conditions)
+        success = classifier.process(inputs, np.where(history.failed, -1.0, 1.0))
+    return _fit(surrogate, history, last, tune, success)
+
+
+def _fit(
+    surrogate: Any, history: History, last: Models | None, tune: bool, success: Process | None
+) -> Models:
+    answered = ~history.failed
+    inputs = _features(history, history.X, history.conditions)[answered]
+
+    def fit(y: Array, start: Response | None) -> Response:
+        return fit_response(surrogate, inputs, y[answered], history.noisy, start, tune)
+
+    objectives = [fit(y, last.objectives[j] if last else None) for j, y in enumerate(history.F.T)]
+    limits = {
+        j: fit(y, last.limits[j] if last else None)
+        for j, y in enumerate(history.G.T)
+        if (j, j + 1) not in history.bands
+    }
+    return Models(surrogate, history, tuple(objectives), limits, success)
+
+
+def _features(history: History, X: Array, conditions: Array) -> Array:
+    """The variables' features, then each condition that the history varies."""
+    inputs = history.space.features(X)
+    if not history.held.size:
+        return inputs
+    varied = (np.abs(history.conditions - history.held) > 1e-12).any(axis=0)
+    return np.hstack([inputs, np.broadcast_to(conditions, (len(X), len(varied)))[:, varied]])
+
+
+def _passed(factor: float, before: int, now: int) -> bool:
+    """Whether a power of `factor` lies between two counts."""
+    return bool(np.log(before) // np.log(factor) < np.log(now) // np.log(factor))
+
+
+def _log_between(low: Array, high: Array) -> Array:
+    """ln(Φ(high) − Φ(low)), mirrored into the lower tail, where Φ keeps its precision."""
+    near, far = log_ndtr(np.minimum(high, -low)), log_ndtr(np.minimum(low, -high))
+    return near + np.log(np.maximum(-np.expm1(far - near), 1e-300))

@@ -1,0 +1,71 @@
+"""One output's model, with the same few methods whatever the surrogate.
+
+Each has a scale on which its errors are taken to be Gaussian: `warp` maps values to it, and
+`warped` gives the mean and standard deviation there. Inputs are features, not unit-cube points.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from surrobench.core.types import Array
+from surrobench.surrogates.bootstrap import Bootstrap, has_variance
+from surrobench.surrogates.gp.regressor import GaussianProcess, Process
+from surrobench.surrogates.make import make_surrogate
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """Any regressor behind the methods of a Gaussian `Process`."""
+
+    estimator: Any  # fitted, with a variance
+    known: Array | None  # points at which the estimator's variance is to vanish
+    floor: float  # of the standard deviation
+
+    def warp(self, y: Array) -> Array:
+        return y
+
+    def warped(self, X: Array) -> tuple[Array, Array]:
+        mean, std = (np.ravel(each) for each in self.estimator.predict(X, return_std=True))
+        if self.known is not None:
+            reach = 0.5 * len(self.known) ** (-1 / X.shape[1])  # half the spacing of a grid
+            std = std * np.minimum(cdist(X, self.known).min(axis=1) / reach, 1)
+        return mean, np.fmax(std, self.floor)
+
+    def predict(self, X: Array) -> Array:
+        return np.ravel(self.estimator.predict(X))
+
+    def predict_with_std(self, X: Array, noise: bool = True) -> tuple[Array, Array]:
+        return self.warped(X)
+
+
+Response = Process | Regression
+
+
+def prepare(spec: Any, noisy: bool, seed: int) -> Any:
+    """The unfitted surrogate of a run: told about the noise, and seeded where it is not."""
+    surrogate = make_surrogate(spec)
+    if hasattr(surrogate, "get_params"):
+        for key, value in surrogate.get_params().items():
+            name = key.rpartition("__")[2]
+            if value is None and name in ("noisy", "random_state"):
+                surrogate.set_params(**{key: noisy if name == "noisy" else seed})
+    return surrogate
+
+
+def fit_response(
+    surrogate: Any, X: Array, y: Array, noisy: bool, last: Response | None = None, tune: bool = True
+) -> Response:
+    """A Gaussian process starts from the parameters of `last`, and keeps them unless `tune`."""
+    if type(surrogate).fit is GaussianProcess.fit:
+        assert not isinstance(last, Regression)
+        if last is None or tune or not last.span:
+            return surrogate.process(X, y, last)
+        return last.given(X, y)
+    estimator = make_surrogate(surrogate) if has_variance(surrogate) else Bootstrap(surrogate)
+    estimator.fit(X, y)
+    # A bootstrap does not know that an exact simulator leaves no doubt where it has been called.
+    known = X if isinstance(estimator, Bootstrap) and not noisy else None
+    return Regression(estimator, known, 1e-9 * (np.ptp(y) or 1))
