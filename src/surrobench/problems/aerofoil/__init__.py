@@ -1,0 +1,1 @@
+"""Aerofoil sections: the reversible fan blade, and the two-parameter inverse design."""
