@@ -1,0 +1,131 @@
+"""One simulator's calls in a results folder, shared by every run and worker.
+
+    calls/<identity>/<key>.json    a successful call: design, outputs, seconds and folder
+    calls/<identity>/<key>.npz     its array outputs
+    calls/<identity>/seconds.txt   the duration of each success
+    calls/<identity>/folders/      the folders that were kept
+
+A call's JSON file is also the lock on its design. It is written last, and one that is empty or
+cut short does not parse, so a call is there either whole or not at all.
+"""
+
+# ruff: noqa: PTH123
+import json
+import os
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from surrobench.core.fingerprint import digest
+from surrobench.core.problem import Output
+from surrobench.core.types import Design
+
+QUICK = 1e-3  # seconds: such a call is as cheap to repeat as to keep
+QUICK_KEPT = 1000  # so no more than about this many of them are kept
+
+
+@dataclass(frozen=True)
+class Call:
+    """What came of one design."""
+
+    outputs: Mapping[str, Any] = field(default_factory=dict)
+    failure: str = ""
+    seconds: float = 0.0
+    folder: str = ""  # relative to the results folder
+    log: Sequence[str] = ()  # the last lines of a failed call
+
+
+def key_of(design: Design) -> str:
+    return digest(sorted(design.items()))
+
+
+class Store:
+    """The files above. Paths are strings here, as `Path` would double the cost of a quick call."""
+
+    def __init__(self, results: Path, identity: str) -> None:
+        self.results = results
+        self.folder = results / "calls" / identity
+        self.path = f"{self.folder}{os.sep}"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        durations = self.durations()
+        self._count, self._total = len(durations), sum(durations)
+
+    @property
+    def quick(self) -> bool:
+        """Whether calls have so far been too quick to gain from running side by side."""
+        return self._total < self._count * QUICK
+
+    @property
+    def sated(self) -> bool:
+        """Whether further quick calls go unkept."""
+        return self._count >= QUICK_KEPT and self.quick
+
+    def has_succeeded(self) -> bool:
+        return self._count > 0 or (self.folder / "seconds.txt").exists()
+
+    def durations(self) -> list[float]:
+        file = self.folder / "seconds.txt"
+        return (
+            [int(n) / 1e6 for n in file.read_bytes().split() if n.isdigit()]
+            if file.exists()
+            else []
+        )
+
+    def typical_seconds(self) -> float | None:
+        return statistics.fmean(found) if (found := self.durations()) else None
+
+    def note_success(self, seconds: float) -> None:
+        if not self.sated or seconds > QUICK:
+            with open(f"{self.path}seconds.txt", "ab") as file:
+                file.write(b"%d\n" % round(seconds * 1e6))
+        self._count, self._total = self._count + 1, self._total + seconds
+
+    def note_failure(self, key: str) -> int:
+        """How many designs have failed, in all workers, since the last `forget_failures`."""
+        with (self.folder / "failed.txt").open("a+") as file:
+            file.write(f"{key}\n")
+            file.seek(0)
+            return len(set(file))
+
+    def forget_failures(self) -> None:
+        (self.folder / "failed.txt").unlink(missing_ok=True)
+
+    def read(self, key: str, outputs: Sequence[Output]) -> Call | None:
+        """The kept call, if it has every one of `outputs`."""
+        try:
+            with open(f"{self.path}{key}.json", "rb") as file:
+                record = json.loads(file.read())
+            values = record["outputs"]
+            if record["arrays"]:
+                with np.load(f"{self.path}{key}.npz", allow_pickle=False) as arrays:
+                    values |= zip(record["arrays"], arrays.values(), strict=True)
+        except (FileNotFoundError, ValueError):
+            return None
+        if all(o.name in values and np.shape(values[o.name]) == o.shape for o in outputs):
+            return Call(values, "", record["seconds"], record["folder"])
+        return None
+
+    def write(self, key: str, design: Design, call: Call) -> None:
+        arrays = {k: v for k, v in call.outputs.items() if isinstance(v, np.ndarray)}
+        record = {
+            "design": design,
+            "outputs": {k: v for k, v in call.outputs.items() if k not in arrays},
+            "arrays": list(arrays),
+            "seconds": call.seconds,
+            "folder": call.folder,
+        }
+        with open(f"{self.path}{key}.json", "wb") as file:
+            if arrays:
+                with open(f"{self.path}{key}.npz", "wb") as stream:
+                    np.savez(stream, *arrays.values())
+                    stream.flush()
+                    os.fsync(stream.fileno())  # on the disk before the record that vouches for it
+            file.write(json.dumps(record).encode())
+
+    def discard(self, key: str) -> None:
+        for suffix in ("json", "npz"):
+            Path(f"{self.path}{key}.{suffix}").unlink(missing_ok=True)
