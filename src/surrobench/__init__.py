@@ -1,1 +1,38 @@
-"""Compare surrogate models and optimisation strategies for costly simulators."""
+"""Compare surrogate models and optimisation strategies for costly simulators.
+
+Names are imported on first use, so that the command line starts quickly.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "run": "api",
+    "load": "api",
+    "write_report": "api",
+    "problem": "api",
+    "surrogate": "api",
+    "Study": "study.spec",
+    "Results": "study.results",
+    "Problem": "core.problem",
+    "Output": "core.problem",
+    "Variable": "core.space",
+    "Oracle": "core.oracle",
+    "CallSolver": "problems.external.solver",
+    "CallFailed": "problems.external.process",
+    "suggest": "study.suggest",
+    "InputError": "core.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

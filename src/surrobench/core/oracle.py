@@ -41,10 +41,12 @@ class Oracle:
         self.n_objectives = len(problem.objectives)
         self.n_constraints = len(problem.limits)
         self.n_conditions = problem.conditions.dimension
+        self.signs = problem.signs  # for options that the user writes in their own signs
         self.noisy = problem.noisy or problem.noise > 0
         self.budget, self.seed, self.audits = budget, seed, audits
         self.spent = 0
         self.shut = ""  # why no more evaluations are given
+        self.error: BaseException | None = None  # what broke in the simulator or the journal
         self._problem, self._record = problem, record
         self._simulate = simulate or problem.simulate
         self._noise = np.random.default_rng([seed, 2])
@@ -117,7 +119,12 @@ class Oracle:
             if paid:
                 where = np.tile(self._held, (len(X), 1)) if conditions is None else conditions
                 designs = {name: values[paid] for name, values in designs.items()}
-                outputs = self._pay(designs, self._in_user_signs(predicted, len(X), paid))
+                expected = self._in_user_signs(predicted, len(X), paid)
+                try:
+                    outputs = self._pay(designs, expected)
+                except BaseException as error:
+                    self.error, self.shut = error, "the simulator or the journal broke"
+                    raise
                 self._keep(X[paid], where[paid], outputs, [keys[i] for i in paid])
             self._repeats = 0 if paid else self._repeats + max(len(X), 1)
             self.shut = self._reason_to_shut()

@@ -1,0 +1,105 @@
+"""What `import surrobench` offers: each function joins the layers below."""
+
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from surrobench.core.errors import InputError
+from surrobench.core.problem import Problem
+from surrobench.study.entry import make_problem
+from surrobench.study.runner import execute, plan_study
+from surrobench.study.spec import Study, read_study
+from surrobench.study.store import claim, open_folder
+from surrobench.study.task import Plan
+
+if TYPE_CHECKING:
+    from surrobench.study.results import Results
+
+Location = str | os.PathLike[str]
+
+
+def problem(name: Any, /, **options: Any) -> Problem:
+    """A problem by name or file: `problem("zdt1", dimension=6).evaluate(designs)`."""
+    return make_problem(name, **options)
+
+
+def surrogate(name: Any, /, **options: Any) -> Any:
+    """An unfitted scikit-learn regressor: `surrogate("gp").fit(X, y).predict(X_new)`."""
+    from surrobench.surrogates.make import make_surrogate
+
+    return make_surrogate(name, **options)
+
+
+def prepare(
+    study: Study | Location, out: Location | None = None, seeds: int | None = None
+) -> tuple[Plan, Path, str]:
+    """Check a study: (its plan, its results folder, the command that runs it)."""
+    file = None if isinstance(study, Study) else Path(study)
+    study = study if isinstance(study, Study) else read_study(Path(study))
+    if seeds is not None:
+        study = study.changed(seeds=seeds)
+    try:
+        plan = plan_study(study)
+    except InputError as error:
+        if file is None:
+            raise
+        raise InputError(f"{file}: {error}") from None
+    if out is None:
+        out = Path("results") / (re.sub(r"[^\w.+ -]", "-", study.name).strip(". ") or "study")
+    words = ["surrobench", "run", str(file), *(["--seeds", str(seeds)] if seeds else [])]
+    return plan, Path(out), shlex.join(words) if file else ""
+
+
+def run(
+    study: Study | Location,
+    out: Location | None = None,
+    *,
+    jobs: int | None = None,
+    seeds: int | None = None,
+    scheduler: str | None = None,
+    report: bool = True,
+    quiet: bool = False,
+) -> "Results":
+    """Run what `out` (by default results/<name>) still lacks of a study, and write the report.
+
+    `jobs` is the number of processes and of solver calls in flight; by default, all cores.
+    """
+    plan, folder, command = prepare(study, out, seeds)
+    with claim(folder):
+        execute(plan, folder, jobs=jobs, scheduler=scheduler, command=command, quiet=quiet)
+        results = load(folder)
+        if report:
+            _write(results)
+    return results
+
+
+def load(folder: Location) -> "Results":
+    """The results that a folder holds."""
+    from surrobench.study.results import read_results
+
+    return read_results(open_folder(Path(folder)))
+
+
+def write_report(*folders: Location, out: Location | None = None) -> "Results":
+    """Build a folder's report again, or merge several folders into `out` and report on that."""
+    from surrobench.study.merge import copy_runs, merged_manifest
+
+    sources = [open_folder(Path(folder)) for folder in folders]
+    if not sources or (out is None and len(sources) > 1):
+        raise InputError("give one results folder, or several and --out, the folder to merge into")
+    target = Path(folders[0] if out is None else out)
+    manifest = merged_manifest(sources) if len(sources) > 1 else sources[0].manifest
+    with claim(target):
+        if out is not None:
+            copy_runs(sources, manifest, target)
+        results = load(target)
+        _write(results)
+    return results
+
+
+def _write(results: "Results") -> None:
+    from surrobench.report.build import build_report
+
+    build_report(results)

@@ -1,0 +1,49 @@
+"""The command line. Each command parses its arguments, calls one function and prints.
+
+Commands import what they need inside their bodies, so that `--help` and `list` stay quick.
+"""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from surrobench.core.errors import InputError
+
+COMMANDS = {
+    "run": "run:run",
+    "init": "init:init",
+    "list": "catalogue:list_names",
+    "show": "catalogue:show",
+    "evaluate": "evaluate:evaluate",
+    "fit": "fit:fit",
+    "suggest": "suggest:suggest",
+    "score": "score:score",
+    "report": "run:report",
+    "baseline": "gate:baseline",
+    "check": "gate:check",
+    "sensitivity": "analyses:sensitivity",
+    "reliability": "analyses:reliability",
+}
+
+app = typer.Typer(
+    help="Compare surrogate models and optimisation strategies for costly simulators.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _name, _path in COMMANDS.items():
+    _module, _function = _path.split(":")
+    try:
+        app.command(_name)(getattr(import_module(f"{__name__}.{_module}"), _function))
+    except (ModuleNotFoundError, AttributeError):
+        continue
+
+
+def main() -> None:
+    try:
+        app(prog_name="surrobench")
+    except (InputError, OSError) as error:
+        print(f"surrobench: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,93 @@
+"""`list` and `show`."""
+
+import inspect
+from typing import Annotated, Any, Literal, get_args, get_origin
+
+import typer
+
+from surrobench.cli.arguments import Settings, parse_settings
+from surrobench.core.errors import unknown
+from surrobench.designs import DESIGNS
+from surrobench.problems import PROBLEMS
+from surrobench.strategies import STRATEGIES
+from surrobench.surrogates import SURROGATES
+
+REGISTRIES = {
+    "problems": PROBLEMS,
+    "surrogates": SURROGATES,
+    "strategies": STRATEGIES,
+    "designs": DESIGNS,
+}
+_SET_BY_RUNNER = {"size", "dimension", "rng", "oracle", "models", "history", "problem", "output"}
+
+
+def list_names(
+    kind: Annotated[str | None, typer.Argument(metavar=f"[{'|'.join(REGISTRIES)}]")] = None,
+) -> None:
+    """List the names that a study may use."""
+    if kind is not None and kind not in REGISTRIES:
+        raise unknown("kind", kind, REGISTRIES)
+    for each in [kind] if kind else REGISTRIES:
+        if not kind:
+            print(f"{each}:")
+        for name, (_, summary) in REGISTRIES[each].entries.items():
+            print(f"{'' if kind else '  '}{name:<24}{summary}")
+
+
+def show(name: str, settings: Settings = None) -> None:
+    """Describe a name or a problem file: its variables, or its options with their defaults."""
+    homes = [registry for registry in REGISTRIES.values() if name in registry.entries]
+    is_file = name.lower().endswith(".toml")
+    if not homes and not is_file:
+        raise unknown("name", name, [k for each in REGISTRIES.values() for k in each.entries])
+    for registry in homes:
+        target = registry.load(name)
+        print(f"{name} ({registry.kind}): {registry.entries[name][1]}")
+        print(f"\n{inspect.getdoc(target) or ''}\n")
+        _print_options(target, set() if registry is PROBLEMS else _SET_BY_RUNNER)
+    if is_file or PROBLEMS in homes:
+        _print_problem(name, parse_settings(settings))
+
+
+def _print_options(target: Any, hidden: set[str]) -> None:
+    from surrobench.core.options import parameters
+
+    options = [p for name, p in parameters(target).items() if name not in hidden]
+    print("Options:" if options else "No options.")
+    for each in options:
+        line = f"  {each.name}"
+        line += " (needed)" if each.default is each.empty else f" = {_written(each.default)}"
+        kinds = (each.annotation, *get_args(each.annotation))
+        if choices := [c for k in kinds if get_origin(k) is Literal for c in get_args(k)]:
+            line += f"   one of {', '.join(map(_written, choices))}"
+        print(line)
+
+
+def _written(value: Any) -> str:
+    """A value as a study file would have it."""
+    import json
+
+    return "(not set)" if value is None else json.dumps(value, default=repr)
+
+
+def _print_problem(name: str, options: dict[str, Any]) -> None:
+    from surrobench.study.entry import make_problem
+
+    problem = make_problem(name, **options)
+    print("Variables:")
+    for v in problem.variables:
+        facts = [", ".join(map(str, v.choices)) or f"{v.low:g} to {v.high:g} {v.unit}".strip()]
+        facts += ["integer"] * (v.type == "integer") + ["log scale"] * (v.scale == "log")
+        facts += [] if v.held is None else [f"a condition, held at {v.held:g}"]
+        print(f"  {v.name:<22}{'; '.join(facts)}")
+    print("Outputs:")
+    for o in problem.outputs:
+        facts = [f"{o.goal}imise"] * bool(o.goal) + [f"an array {o.shape}"] * bool(o.shape)
+        bounds = (("at least", o.low), ("at most", o.high))
+        facts += [f"{word} {bound:g}" for word, bound in bounds if bound is not None]
+        facts += [f"in {o.unit}"] * bool(o.unit)
+        print(f"  {o.name:<22}{'; '.join(facts)}".rstrip())
+    if problem.optimum is not None:
+        print(f"Known optimum: {problem.optimum:.10g}")
+    for note in problem.notes:
+        print(note)

@@ -1,0 +1,48 @@
+"""`init`."""
+
+import json
+
+from surrobench.cli.arguments import ProblemName
+
+_OPTIMISATION = """\
+# Save as study.toml, then: surrobench run study.toml
+# "surrobench list" gives the names, and "surrobench show NAME" the options.
+# An entry with options is a table: {{ name = "{best}", batch = 4, label = "{best} x4" }}
+
+problems   = [{problem}]
+strategies = {strategies}
+surrogates = ["gp"]   # each strategy that uses a surrogate is run with each of these
+budget     = {budget:<8} # true evaluations a run, the initial design included
+seeds      = 10       # a count, or a list; fewer than 6 can never tell methods apart
+"""
+_ACCURACY = """\
+# Save as study.toml, then: surrobench run study.toml
+# "surrobench list" gives the names, and "surrobench show NAME" the options.
+# With no strategies, a study measures the accuracy of surrogates on unseen points.
+
+problems   = [{problem}]
+surrogates = ["linear", "rbf", "gp"]
+{sampling}"""
+_SAMPLING = """\
+designs    = ["lhs"]
+sizes      = [12]     # training points
+test_size  = 20       # unseen points
+seeds      = 6        # a count, or a list; fewer than 6 can never tell methods apart
+"""
+
+
+def init(problem: ProblemName = "reversible-aerofoil") -> None:
+    """Print a short, commented study that runs as it stands."""
+    from surrobench.study.entry import make_problem
+
+    built, name = make_problem(problem), json.dumps(problem, ensure_ascii=False)
+    if not built.objectives:
+        sampling = "seeds      = 1\n" if built.splits else _SAMPLING
+        print(_ACCURACY.format(problem=name, sampling=sampling), end="")
+        return
+    strategies = ["nsga2", "ifr", "ehvi"] if len(built.objectives) > 1 else ["random", "ifr", "ei"]
+    budget = min(10 * built.space.dimension + 20, 60)
+    text = _OPTIMISATION.format(
+        problem=name, strategies=json.dumps(strategies), best=strategies[-1], budget=budget
+    )
+    print(text, end="")

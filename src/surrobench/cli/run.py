@@ -1,0 +1,62 @@
+"""`run` and `report`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from surrobench.cli.arguments import Jobs, Out
+
+if TYPE_CHECKING:
+    from surrobench.study.results import Results
+
+
+def run(
+    study: Annotated[Path, typer.Argument(metavar="STUDY.toml")],
+    out: Out = None,
+    jobs: Jobs = None,
+    seeds: Annotated[int | None, typer.Option(metavar="N", help="In place of the study's.")] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check the study, tell its cost and stop.")
+    ] = False,
+) -> None:
+    """Run a study, print its ranking and write its report.
+
+    Only what the results folder (by default results/<study name>) still lacks is computed.
+    """
+    from surrobench import api
+    from surrobench.study.runner import count_jobs, forecast, pending
+
+    if dry_run:
+        plan, folder, _ = api.prepare(study, out, seeds)
+        print(*forecast(plan, pending(plan, folder), folder, count_jobs(jobs)), sep="\n")
+        return
+    conclude(api.run(study, out, jobs=jobs, seeds=seeds, scheduler=scheduler))
+
+
+def report(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...")], out: Out = None
+) -> None:
+    """Build a report again, or merge several results folders into one."""
+    from surrobench import api
+
+    conclude(api.write_report(*folders, out=out))
+
+
+def conclude(results: "Results") -> None:
+    """Print the ranking, and exit with 1 if a run crashed."""
+    from surrobench.report.terminal import ranking
+
+    folder = results.stored.folder
+    print(ranking(results))
+    crashed = results.runs[results.runs["status"] == "crashed"]
+    for row in crashed.drop_duplicates(["problem", "method"]).itertuples():
+        where = f"{row.method} on {row.problem}, seed {row.seed}"
+        print(f"Crashed: {where}: {row.reason}\n  traceback: {folder / row.log}", file=sys.stderr)
+    print(f"Report: {folder / 'report.html'}", file=sys.stderr)
+    if len(crashed):
+        raise typer.Exit(1)

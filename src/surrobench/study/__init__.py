@@ -1,0 +1,1 @@
+"""Study file -> tasks -> workers -> stored runs -> Results."""

@@ -1,0 +1,160 @@
+"""An entry of a study: what it names, its label, and the hash of what it stands for."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePath
+from typing import Any
+
+from surrobench.core.errors import InputError
+from surrobench.core.fingerprint import digest, object_digest, source_digest
+from surrobench.core.options import build
+from surrobench.core.problem import Problem
+from surrobench.core.registry import Registry
+from surrobench.problems import PROBLEMS
+from surrobench.surrogates import SURROGATES
+
+_OBJECT_IN_FILE = re.compile(r"(.+\.py):([\w.]+)")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """`source` is a name, a path (relative to `base`) or an object."""
+
+    kind: str
+    source: Any
+    label: str
+    options: Mapping[str, Any] = field(default_factory=dict)
+    base: Path = Path()
+
+    def target(self, registry: Registry) -> Any:
+        return registry.load(self.located(self.source)) if self.is_named else self.source
+
+    @property
+    def is_named(self) -> bool:
+        return isinstance(self.source, str)
+
+    def located(self, value: Any) -> Any:
+        """`value` with every "file.py:object" in it made absolute."""
+        return _map_objects(value, lambda file, name: f"{self.base / file}:{name}")
+
+    def fingerprint(self, registry: Registry) -> str:
+        """A hash of the code and the options, wherever the files lie."""
+        options = _map_objects(
+            dict(sorted(self.options.items())),
+            lambda file, name: f"{source_digest((self.base / file).resolve())}:{name}",
+        )
+        return digest(object_digest(self.target(registry)), object_digest(options))
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Name this entry in any error of building it."""
+        try:
+            yield
+        except InputError as error:
+            if str(self.source) in str(error):
+                raise
+            raise type(error)(f"{self.kind} {self.label!r}: {error}") from None
+        except Exception as error:
+            reason = f"{type(error).__name__}: {error}"
+            raise InputError(f"{self.kind} {self.label!r} cannot be built: {reason}") from error
+
+
+def _map_objects(value: Any, change: Any) -> Any:
+    if isinstance(value, str) and (match := _OBJECT_IN_FILE.fullmatch(value)):
+        return change(*match.groups())
+    if type(value) is dict:
+        return {key: _map_objects(each, change) for key, each in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(_map_objects(each, change) for each in value)
+    return value
+
+
+def parse_entry(kind: str, written: Any, base: Path = Path()) -> Entry:
+    options = dict(written) if isinstance(written, Mapping) else {"name": written}
+    if "name" not in options:
+        raise InputError(f"the {kind} {written} needs a 'name'")
+    source, label = options.pop("name"), options.pop("label", None)
+    if isinstance(source, PurePath):
+        source = str(source)
+    if source is None or isinstance(source, int | float | list):
+        raise InputError(f"a {kind} is a name, or a table with a 'name'; not {source!r}")
+    if label is not None and not (isinstance(label, str) and label.strip()):
+        raise InputError(f"the label of {kind} {source!r} must be some text")
+    return Entry(kind, source, label or _own_name(source), options, base.absolute())
+
+
+def _own_name(source: Any) -> str:
+    if isinstance(source, str):
+        return PurePath(source).stem if _is_problem_file(source) else source.rpartition(":")[2]
+    if isinstance(source, Problem):
+        return source.name
+    return str(getattr(source, "__name__", type(source).__name__)).strip("<>")
+
+
+def parse_entries(kind: str, written: Sequence[Any], base: Path) -> list[Entry]:
+    """Entries with labels of their own: where two share one, their options are added to it."""
+    entries = [parse_entry(kind, each, base) for each in written]
+    uses = Counter(entry.label for entry in entries)
+    for i, entry in enumerate(entries):
+        if uses[entry.label] > 1 and entry.options and entry.label == _own_name(entry.source):
+            options = ", ".join(f"{key}={value}" for key, value in entry.options.items())
+            entries[i] = replace(entry, label=f"{entry.label} ({options})")
+    refuse_twins(kind, [entry.label for entry in entries])
+    return entries
+
+
+def refuse_twins(kind: str, labels: Sequence[str]) -> None:
+    for label, count in Counter(labels).items():
+        if count > 1:
+            raise InputError(f"the {kind} {label!r} is listed twice; give each a label of its own")
+
+
+def _is_problem_file(source: Any) -> bool:
+    return isinstance(source, str) and source.lower().endswith(".toml")
+
+
+def build_problem(entry: Entry) -> Problem:
+    with entry.blamed():
+        if _is_problem_file(entry.source):
+            from surrobench.problems.external.file import load_problem_file
+
+            return load_problem_file(entry.base / entry.source, **entry.options)
+        problem = entry.target(PROBLEMS)
+        if callable(problem):
+            problem = build(problem, entry.located(dict(entry.options)))
+        elif entry.options:
+            raise InputError("a ready Problem takes no options")
+        if not isinstance(problem, Problem):
+            raise InputError("it is not a Problem, nor a function that returns one")
+        return problem
+
+
+def make_problem(name: Any, /, **options: Any) -> Problem:
+    """A problem from its name, its file or an import path, with options."""
+    return build_problem(replace(parse_entry("problem", name), options=options))
+
+
+def problem_fingerprint(entry: Entry, problem: Problem) -> str:
+    """A hash of all that decides the problem's outputs."""
+    if _is_problem_file(entry.source):
+        code = object_digest(type(problem.function))
+    elif isinstance(source := entry.target(PROBLEMS), Problem):
+        code = object_digest(source.function)
+    else:
+        code = entry.fingerprint(PROBLEMS)
+    parts = (problem.variables, problem.outputs, problem.noisy, problem.noise, problem.identity)
+    return digest(code, *parts)
+
+
+def build_surrogate(entry: Entry, **context: Any) -> Any:
+    """A fresh estimator. It is given whichever of `context` (problem, output) it has room for."""
+    from surrobench.surrogates.make import make_surrogate
+
+    with entry.blamed():
+        estimator = make_surrogate(entry.target(SURROGATES), **entry.located(dict(entry.options)))
+        own = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
+        wanted = {key: value for key, value in context.items() if own.get(key, "") is None}
+        return estimator.set_params(**wanted) if wanted else estimator

@@ -1,0 +1,1 @@
+"""Studies with strategies: problems x strategies x surrogates x seeds."""

@@ -1,0 +1,111 @@
+"""Cross problems, strategies, surrogates and seeds into runs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from surrobench.core.errors import InputError
+from surrobench.core.fingerprint import digest, object_digest
+from surrobench.core.oracle import Oracle
+from surrobench.core.problem import Problem
+from surrobench.core.types import Columns
+from surrobench.strategies import STRATEGIES
+from surrobench.study.entry import Entry, build_surrogate, parse_entries, parse_entry, refuse_twins
+from surrobench.study.optimisation.method import Strategy, build_strategy, own_surrogate
+from surrobench.study.optimisation.run import OptimisationRun
+from surrobench.study.spec import Study, check_size
+from surrobench.study.task import Plan, cases_of
+from surrobench.surrogates import SURROGATES
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    label: str
+    strategy: Entry
+    surrogate: Entry | None = None
+
+    def build(self) -> Strategy:
+        return build_strategy(self.strategy, self.surrogate and build_surrogate(self.surrogate))
+
+    def fingerprint(self) -> str:
+        strategy = self.build()  # its type brings in the loop's source for a user's rule
+        model = self.surrogate and self.surrogate.fingerprint(SURROGATES)
+        return digest(self.strategy.fingerprint(STRATEGIES), object_digest(type(strategy)), model)
+
+
+def plan(study: Study) -> Plan:
+    study.refuse_keys("designs", "sizes", "test_size", because="with strategies")
+    if study.budget is None:
+        raise InputError("key 'budget' is needed: the number of true evaluations a run")
+    methods = _methods(study)
+    check_size(len(study.problems) * len(methods) * len(study.seeds))
+    built = [(method, method.build(), method.fingerprint()) for method in methods]
+    engine, cases = object_digest(OptimisationRun), cases_of(study)
+    tasks, extra = [], {}
+    for case in cases:
+        problem = case.problem()
+        past = _past(study, problem)
+        kept = past and {name: values.tolist() for name, values in past.items()}
+        extra[case.label] = {"budget": study.budget, "past": kept}
+        audits = problem.cheap if study.audit is None else study.audit
+        for method, strategy, fingerprint in built:
+            skip = _refusal(strategy, Oracle(problem, study.budget, past=past))
+            recipe = digest(engine, case.fingerprint, fingerprint, study.budget, kept)
+            labels: dict[str, Any] = {
+                "problem": case.label,
+                "method": method.label,
+                "strategy": method.strategy.label,
+                "surrogate": method.surrogate.label if method.surrogate else "",
+            }
+            tasks += [
+                OptimisationRun(
+                    digest(recipe, seed, audits and bool(method.surrogate)), recipe,
+                    labels | {"seed": seed}, skip, study.budget, case, method.strategy,
+                    method.surrogate, audits, past,
+                )
+                for seed in study.seeds
+            ]  # fmt: skip
+    return Plan("optimisation", study, cases, tasks, extra)
+
+
+def _methods(study: Study) -> list[Method]:
+    surrogates = parse_entries("surrogate", study.surrogates, study.base)
+    for each in surrogates:
+        build_surrogate(each)  # a misspelt one is an error even where no strategy uses it
+    methods = []
+    for entry in parse_entries("strategy", study.strategies, study.base):
+        with entry.blamed():
+            own = own_surrogate(entry)
+        if own is None:
+            methods.append(Method(entry.label, entry))
+        elif "surrogate" in entry.options or not surrogates:
+            model = parse_entry("surrogate", entry.options.get("surrogate", own), study.base)
+            methods.append(Method(entry.label, entry, model))
+        else:
+            methods += [Method(f"{entry.label}+{each.label}", entry, each) for each in surrogates]
+    refuse_twins("method", [method.label for method in methods])
+    return methods
+
+
+def _refusal(strategy: Strategy, oracle: Oracle) -> str:
+    if not oracle.n_objectives:
+        return "the problem has no objective"
+    if not oracle.dimension:
+        return "every variable is fixed"
+    return (strategy.refuses(oracle) if hasattr(strategy, "refuses") else None) or ""
+
+
+def _past(study: Study, problem: Problem) -> Columns | None:
+    if study.start_from is None:
+        return None
+    from surrobench.core.columns import read_runs
+    from surrobench.core.table import read_table
+
+    path = study.base / study.start_from
+    table = read_table(path)
+    try:
+        finished, _ = read_runs(problem, table)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    if not len(finished[problem.variables[0].name]):
+        raise InputError(f"{path}: no row has its outputs, so there is nothing to start from")
+    return finished

@@ -1,0 +1,91 @@
+"""What a study asks for, from a TOML file or from Python."""
+
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, field_validator
+
+from surrobench.core.errors import InputError
+from surrobench.core.options import explain, read_toml
+
+MAX_BUDGET = 1_000_000
+MAX_SEEDS = 10_000
+MAX_RUNS = 100_000
+
+Size = Annotated[StrictInt, Field(ge=1, le=MAX_BUDGET)]
+
+
+class Study(BaseModel):
+    """With `strategies` a study compares optimisation; without, the accuracy of surrogates.
+
+    An entry is a name, a path, an object, or a dict of `name`, `label` and options. Paths are
+    relative to `base`.
+    """
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    problems: list[Any] = Field(min_length=1)
+    strategies: list[Any] = []
+    surrogates: list[Any] = []
+    seeds: list[int] = Field(default=list(range(10)))  # written as a count, or a list
+    name: str = "study"
+    base: Path = Path()
+
+    budget: Size | None = None  # true evaluations a run
+    audit: bool | None = None  # by default, only on cheap problems
+    start_from: Path | None = None  # a table of past results, in place of an initial design
+
+    designs: list[Any] = []
+    sizes: list[Size] = []
+    test_size: Size | None = None
+
+    def __init__(self, **keys: Any) -> None:
+        try:
+            super().__init__(**keys)
+        except ValidationError as error:
+            raise explain(error, Study) from None
+
+    @field_validator("problems", "strategies", "surrogates", "designs", "sizes", mode="before")
+    @classmethod
+    def _one_is_a_list(cls, value: Any) -> Any:
+        return value if isinstance(value, list | tuple | range) else [value]
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _list_seeds(cls, value: Any) -> list[int]:
+        seeds = range(max(value, 0)) if type(value) is int else value
+        if isinstance(seeds, str) or not hasattr(seeds, "__len__"):
+            raise ValueError("write a count, or a list of whole numbers")
+        if not 1 <= len(seeds[: MAX_SEEDS + 1]) <= MAX_SEEDS:
+            raise ValueError(f"a study takes from 1 to {MAX_SEEDS:,} seeds")
+        if any(isinstance(s, str | bool) or not hasattr(s, "__index__") or s < 0 for s in seeds):
+            raise ValueError("each seed is a whole number, 0 or more")
+        if len(set(seeds)) < len(seeds):
+            raise ValueError("a seed is listed twice")
+        return [int(seed) for seed in seeds]
+
+    def changed(self, **keys: Any) -> Self:
+        return type(self)(**(dict(self) | keys))
+
+    def refuse_keys(self, *keys: str, because: str) -> None:
+        """Refuse keys that this kind of study would otherwise ignore."""
+        for key in keys:
+            if getattr(self, key) not in (None, []):
+                raise InputError(f"key {key!r} has no use in a study {because}")
+
+
+def check_size(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise InputError(f"this study has {runs:,} runs; the limit is {MAX_RUNS:,}")
+
+
+def read_study(path: Path) -> Study:
+    keys = {"name": path.stem, **read_toml(path)}
+    if "variables" in keys and "problems" not in keys:
+        raise InputError(
+            f'{path} is a problem file; name it in a study: problems = ["{path.name}"]'
+        )
+    try:
+        return Study(**(keys | {"base": path.parent / str(keys.get("base", ""))}))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None

@@ -1,0 +1,99 @@
+"""Carry out one task, in whichever process it has come to."""
+
+import os
+import random
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from functools import lru_cache
+from pathlib import Path
+
+import cloudpickle
+import numpy as np
+import psutil
+from filelock import FileLock
+from threadpoolctl import ThreadpoolController
+
+from surrobench.core.errors import InputError, SimulatorError, Unsuitable
+from surrobench.study.journal import Journal, open_journal, peek
+from surrobench.study.store import journal_path
+from surrobench.study.task import Task
+
+# CPU time, thread limits and the global random state belong to a whole process.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+def perform(task: Task, folder: Path, jobs: int) -> None:
+    """Run a task to the end of its journal. A crash is recorded there, not raised."""
+    path = journal_path(folder, task.key)
+    with _ONE_AT_A_TIME, FileLock(folder / "locks" / task.key), redirect_stdout(sys.stderr):
+        if peek(path)[1]:  # a worker left over from an earlier command has just finished it
+            return
+        work = task.prepare(folder, jobs)
+        with open_journal(path, task.labels) as journal, _alone(task.labels["seed"]):
+            try:
+                journal.end("done", **work(journal))
+            except Unsuitable as error:
+                journal.end("skipped", reason=str(error))
+            except (Exception, SystemExit) as error:
+                if isinstance(error, SimulatorError) or _is_ours(error, folder):
+                    raise
+                record_crash(journal, f"{type(error).__name__}: {error}", traceback.format_exc())
+
+
+def _is_ours(error: BaseException, folder: Path) -> bool:
+    """Whether the error is one of the results folder, such as a full disk, and not a method's."""
+    if not isinstance(error, OSError):
+        return False
+    return error.errno is not None and (not error.filename or str(folder) in str(error.filename))
+
+
+def record_crash(journal: Journal, reason: str, details: str) -> None:
+    log = journal.path.with_suffix(".log")
+    log.write_text(details, encoding="utf-8")
+    journal.end("crashed", reason=reason, log=f"{log.parent.name}/{log.name}")
+
+
+def perform_pickled(payload: bytes, folder: Path, jobs: int) -> None:
+    try:
+        task = cloudpickle.loads(payload)
+    except Exception as error:
+        raise InputError(f"a worker cannot load the study's objects: {error!r}") from None
+    perform(task, folder, jobs)
+
+
+@contextmanager
+def _alone(seed: int) -> Iterator[None]:
+    """One BLAS thread, and global random streams that no other run has touched."""
+    states = random.getstate(), np.random.get_state()  # noqa: NPY002
+    random.seed(seed)
+    np.random.seed(seed % 2**32)  # noqa: NPY002
+    try:
+        with _thread_pools(len(sys.modules)).limit(limits=1):
+            yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])  # noqa: NPY002
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+    """Finding the pools takes milliseconds, so look again only after an import."""
+    return ThreadpoolController()
+
+
+def die_with(parent: int) -> None:
+    """Make this worker end, with all it has started, as soon as the command has gone."""
+
+    def watch() -> None:
+        while os.getppid() == parent and psutil.pid_exists(parent):
+            time.sleep(0.1)
+        for child in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error):
+                child.kill()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
