@@ -11,16 +11,12 @@ from surrobench.core.errors import Unsuitable
 from surrobench.core.history import History
 from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Count, Generator
+from surrobench.strategies.model_based.design_size import small_design
 from surrobench.strategies.model_based.models import Models, fit_models
 from surrobench.strategies.model_based.response import prepare
 from surrobench.strategies.start import Start
 from surrobench.surrogates.bootstrap import min_points
 from surrobench.surrogates.make import make_surrogate
-
-
-def small_design(oracle: Oracle) -> int:
-    """Few points, as a call that a model has chosen tells more than one of a fixed design."""
-    return min(max(oracle.dimension + 2, 6), max(oracle.budget // 2, 2))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,68 @@
+"""Optuna's samplers. They take constraints and several objectives; a failure fails its trial."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import optuna
+import torch  # noqa: F401  # GPSampler loads it late: unseen if missing, and charged to a run
+from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
+
+from surrobench.core.history import Outcome
+from surrobench.core.oracle import Oracle
+from surrobench.core.types import Generator
+from surrobench.strategies.peers.peer import PATIENCE, Axes, Peer
+
+
+@dataclass(frozen=True, kw_only=True)
+class OptunaTpe(Peer):
+    """`TPESampler`, with the initial design in place of its random start-up trials."""
+
+    def sampler(self) -> Any:
+        return optuna.samplers.TPESampler
+
+    def __call__(self, oracle: Oracle, rng: Generator) -> None:
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.ERROR)  # it logs every trial
+        try:
+            self._search(oracle, rng)
+        finally:
+            optuna.logging.set_verbosity(verbosity)
+
+    def _search(self, oracle: Oracle, rng: Generator) -> None:
+        history, axes = self.answered(oracle, rng), Axes(oracle.space)
+        space = {f"x{j}": _distribution(*kind) for j, kind in enumerate(axes.kinds())}
+        sampler = self.sampler()(
+            seed=int(rng.integers(2**31)), n_startup_trials=int((~history.failed).sum())
+        )
+        study = optuna.create_study(sampler=sampler, directions=["minimize"] * oracle.n_objectives)
+        for row, values in enumerate(axes.from_unit(history.X)):
+            study.enqueue_trial(dict(zip(space, values, strict=True)))
+            _tell(study, study.ask(space), history, row)
+        for _ in range(PATIENCE * oracle.remaining):
+            if not oracle.remaining:
+                break
+            trial = study.ask(space)
+            _tell(study, trial, oracle.evaluate(axes.to_unit([trial.params[k] for k in space])), 0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class OptunaGp(OptunaTpe):
+    """`GPSampler`, with the initial design in place of its random start-up trials."""
+
+    def sampler(self) -> Any:
+        return optuna.samplers.GPSampler
+
+
+def _distribution(levels: int, names: bool) -> Any:
+    if names:
+        return CategoricalDistribution(range(levels))
+    return IntDistribution(0, levels - 1) if levels else FloatDistribution(0, 1)
+
+
+def _tell(study: Any, trial: Any, outcome: Outcome, row: int) -> None:
+    if outcome.failed[row]:
+        study.tell(trial, state=optuna.trial.TrialState.FAIL)
+        return
+    for j, value in enumerate(outcome.G[row].tolist()):
+        trial.set_constraint(f"g{j}", value)
+    study.tell(trial, outcome.F[row].tolist())

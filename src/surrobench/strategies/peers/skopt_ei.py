@@ -1,0 +1,63 @@
+"""scikit-optimize."""
+
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+
+from skopt import gp_minimize
+from skopt.space import Categorical, Integer, Real
+
+from surrobench.core.oracle import Oracle
+from surrobench.core.types import Generator
+from surrobench.strategies.peers.peer import PATIENCE, Axes, Peer
+
+
+class _Leave(Exception):
+    """Ends `gp_minimize` from inside."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Skopt(Peer):
+    """`gp_minimize` with plain EI.
+
+    It cannot be told of a failed call and would propose that design again. So after one, a random
+    design is evaluated and it starts anew from all the answers so far.
+    """
+
+    def refuses(self, oracle: Oracle) -> str | None:
+        if oracle.n_objectives != 1 or oracle.n_constraints:
+            return "it takes one objective and no constraints"
+        return None
+
+    def __call__(self, oracle: Oracle, rng: Generator) -> None:
+        axes = Axes(oracle.space)
+        dimensions = [
+            Categorical(range(k)) if names else Integer(0, k - 1) if k else Real(0.0, 1.0)
+            for k, names in axes.kinds()
+        ]
+
+        def objective(values: list[float]) -> float:
+            outcome = oracle.evaluate(axes.to_unit(values))
+            if outcome.failed[0] or not oracle.remaining:
+                raise _Leave
+            return float(outcome.F[0, 0])
+
+        history = self.answered(oracle, rng)
+        while oracle.remaining:
+            with suppress(_Leave), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "The objective has been evaluated")
+                warnings.filterwarnings("ignore", "Predicted variances smaller than 0")
+                gp_minimize(
+                    objective,
+                    dimensions,
+                    acq_func="EI",
+                    x0=axes.from_unit(history.X[~history.failed]),
+                    y0=history.F[~history.failed, 0].tolist(),
+                    n_initial_points=0,
+                    n_calls=PATIENCE * oracle.remaining,
+                    random_state=int(rng.integers(2**31)),
+                )
+                return
+            if oracle.remaining:
+                oracle.evaluate(rng.random(oracle.dimension))
+            history = oracle.history.at_case()
