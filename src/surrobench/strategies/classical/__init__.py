@@ -1,0 +1,1 @@
+"""Methods without a surrogate: one driver (method.py), and a `search` each."""

@@ -1,0 +1,92 @@
+"""Values and finite-difference slopes, for the methods that follow a gradient."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+from annotated_types import Gt, Le
+
+from surrobench.core.history import Outcome
+from surrobench.core.oracle import Oracle
+from surrobench.core.types import Array, Generator
+from surrobench.strategies.classical.method import Classical
+from surrobench.strategies.classical.target import Target
+
+
+class Smooth:
+    """A target as a function of its real coordinates. The others stay as they are in `start`."""
+
+    def __init__(self, target: Target, start: Array, step: float | None = None) -> None:
+        self.target = target
+        self.step = step or (0.02 if target.calls.oracle.noisy else 1e-6)
+        self._start, self._real = start, target.space.continuous
+        self.x0 = start[self._real]
+        # SciPy asks for the objective and the constraints apart, which noise would make two calls.
+        self._outcomes: dict[bytes, Outcome] = {}
+        self._slopes: dict[bytes, tuple[Array, Array]] = {}
+
+    def points(self, X: Array) -> Array:
+        """Whole designs for rows of real coordinates."""
+        whole = np.tile(self._start, (len(X), 1))
+        whole[:, self._real] = X
+        return whole
+
+    def outcome(self, x: Array) -> Outcome:
+        if (key := x.tobytes()) not in self._outcomes:
+            self._outcomes[key] = self.target.calls(self.points(x[None]))
+        return self._outcomes[key]
+
+    def values(self, x: Array) -> tuple[float, Array]:
+        """f, and g with the target's margin added."""
+        return self.target.numbers(self.target.view(self.outcome(x)))
+
+    def feasible(self, x: Array) -> bool:
+        return bool(self.target.view(self.outcome(x)).feasible[0])
+
+    def steps(self, x: Array) -> Array:
+        """A step along each axis: forwards, or backwards where that would leave the cube."""
+        return np.where(x + self.step <= 1, self.step, -self.step)
+
+    def slopes(self, x: Array) -> tuple[Array, Array]:
+        """∇f (dimension,) and ∇g (constraints, dimension), at one call a coordinate."""
+        if (key := x.tobytes()) not in self._slopes:
+            here = self._row(self.outcome(x))[0]
+            J = self._differences(x, here)
+            df, dG, rho = J[0], J[1:], self.target.rho
+            if rho:  # by the chain rule: a difference of the penalty itself errs by ρ * step
+                excess = np.nan_to_num(np.maximum(here[1:] + self.target.margin, 0))
+                df, dG = df + 2 * rho * excess @ dG, dG[:0]
+            self._slopes[key] = df, dG
+        return self._slopes[key]
+
+    def _differences(self, x: Array, here: Array) -> Array:
+        """Where a step fails, the opposite one is tried. Where both do, the slope is 0."""
+        J = np.full((len(x), len(here)), np.nan)
+        for h in () if np.isnan(here[0]) else (self.steps(x), -self.steps(x)):
+            todo = np.isnan(J[:, 0]) & (x + h >= 0) & (x + h <= 1)
+            if todo.any():
+                there = self._row(self.target.calls(self.points((x + np.diag(h))[todo])))
+                J[todo] = (there - here) / h[todo, None]
+        return np.nan_to_num(J.T)
+
+    def _row(self, outcome: Outcome) -> Array:
+        scaled = self.target.scaled(outcome)
+        return np.hstack([scaled.F, scaled.G])
+
+
+@dataclass(frozen=True, kw_only=True)
+class GradientMethod(Classical):
+    """A subclass writes `descend`. Integers and choices change only from one start to the next."""
+
+    step: Annotated[float, Gt(0), Le(0.25)] | None = None  # of a range: 1e-6, or 0.02 with noise
+
+    def descend(self, smooth: Smooth) -> None:
+        raise NotImplementedError
+
+    def search(self, target: Target, start: Outcome, rng: Generator) -> None:
+        self.descend(Smooth(target, start.X[0], self.step))
+
+    def refuses(self, oracle: Oracle) -> str | None:
+        if not oracle.space.continuous.any():
+            return "needs a real variable to take a gradient along"
+        return super().refuses(oracle)

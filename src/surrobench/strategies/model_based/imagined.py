@@ -1,0 +1,35 @@
+"""Searching on the surrogates as if they were the simulator."""
+
+import math
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from surrobench.core.history import History, Outcome
+from surrobench.core.types import Array, Generator
+from surrobench.designs.space_filling import latin_hypercube
+from surrobench.strategies.evolution import best
+from surrobench.strategies.model_based.maximise import SAME
+from surrobench.strategies.model_based.models import Models
+
+
+def imagine(models: Models, X: Array) -> Outcome:
+    """What the models expect of `X`. One more constraint says that an answer is likely."""
+    doubt = math.log(0.5) - models.log_success(X)
+    return Outcome(X, models.predict(X), np.column_stack([models.constraints(X), doubt]))
+
+
+def first_generation(history: History, size: int, rng: Generator) -> Array:
+    """The best `size` true designs, and a Latin hypercube of as many if there are too few.
+
+    With the stream of the initial design, that is the first generation of `nsga2`.
+    """
+    X = best(history, size).X
+    if len(X) < size:
+        X = np.vstack([X, latin_hypercube(size, history.space.dimension, rng)])
+    return history.space.snap(X)
+
+
+def is_unseen(X: Array, history: History) -> Array:
+    """Which rows the simulator may have something new to say about."""
+    return history.noisy | (cdist(X, history.X, "chebyshev").min(axis=1, initial=np.inf) > SAME)
