@@ -1,0 +1,30 @@
+"""Contour hardening: heat the whole surface of a tooth evenly, and keep its core cool."""
+
+from surrobench.core.problem import Output, Problem
+from surrobench.core.types import Design, Positive
+from surrobench.problems.induction.heating import NOTES, VARIABLES, solver, temperatures
+from surrobench.problems.induction.tooth import PROBES, tooth
+
+
+def induction_hardening(surface_min: Positive = 850, core_max: Positive = 400) -> Problem:
+    """The least `unevenness`: the hottest less the coldest point of the surface when heating ends.
+
+    The coldest must reach `surface_min` (°C), so that all of it turns to austenite, while the
+    core, 5.3 mm below the tooth's tip, stays under `core_max`.
+    """
+    outputs = (
+        Output("unevenness", goal="min", unit="K"),
+        Output("coldest_surface", low=surface_min, unit="°C"),
+        Output("core", high=core_max, unit="°C"),
+    )
+    return Problem("induction-hardening", VARIABLES, outputs, solver(_call, outputs), notes=NOTES)
+
+
+def _call(design: Design) -> dict[str, float]:
+    T = temperatures(design)[-1]
+    surface = T[: len(tooth().length)]
+    return {
+        "unevenness": surface.max() - surface.min(),
+        "coldest_surface": surface.min(),
+        "core": T[PROBES["T4"]],
+    }

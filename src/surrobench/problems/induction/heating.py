@@ -1,0 +1,86 @@
+"""Temperature histories and fields in a gear tooth that is heated by induction."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.stats import qmc
+
+from surrobench.core.fingerprint import digest, source_digest
+from surrobench.core.layout import Layout
+from surrobench.core.problem import Output, Problem, Split
+from surrobench.core.space import Space, Variable
+from surrobench.core.types import Array, Count, Design, Generator
+from surrobench.problems.external.solver import CallSolver
+from surrobench.problems.induction import physics
+from surrobench.problems.induction.tooth import PROBES, tooth
+
+VARIABLES = (
+    Variable("frequency_khz", 10, 250, scale="log", unit="kHz"),
+    Variable("power_kw", 35, 65, unit="kW"),
+    Variable("time_s", 0.25, 0.5, unit="s"),
+)
+NOTES = (
+    "The gear's dimensions, its steel, the probes and the ranges of the inputs are our "
+    "reconstruction, so temperatures and errors cannot be compared with those of Derouiche et al.",
+)
+FIELD_INSTANTS = 10
+
+
+def induction_heating(fixed_runs: Count | None = None) -> Problem:
+    """14 probe histories and the whole field, by frequency, absorbed power and heating time.
+
+    With `fixed_runs`, an accuracy study trains on five fixed Latin hypercubes of that many runs
+    and tests on 30 Halton points, in place of its own designs.
+    """
+    mesh = tooth()
+    nodes, steps = len(mesh.nodes), physics.STEPS
+    on_mesh = partial(Layout, nodes=mesh.nodes * 1000, triangles=mesh.triangles)
+    histories = Layout(np.arange(1, steps + 1) / steps, probes=tuple(PROBES))
+    fields = on_mesh(np.arange(1, FIELD_INSTANTS + 1) / FIELD_INSTANTS)
+    outputs = (
+        *(Output(name, unit="°C") for name in PROBES),
+        Output("probes", unit="°C", shape=(steps, len(PROBES)), layout=histories),
+        Output("field", unit="°C", shape=(FIELD_INSTANTS, nodes), layout=fields),
+        Output("final_field", unit="°C", shape=(nodes,), layout=on_mesh(end_of="field")),
+    )
+    return Problem(
+        "induction-heating",
+        VARIABLES,
+        outputs,
+        solver(_call, outputs),
+        notes=NOTES,
+        transient="time_s",
+        splits=partial(_fixed_splits, fixed_runs) if fixed_runs else None,
+    )
+
+
+def temperatures(design: Design) -> Array:
+    """(steps, nodes), from the end of the first step to the end of heating."""
+    frequency, power = 1000 * design["frequency_khz"], 1000 * design["power_kw"]
+    return physics.heat(tooth(), frequency, power, design["time_s"])[1:]
+
+
+def solver(call: Callable[[Design], Any], outputs: Sequence[Output]) -> CallSolver:
+    """Kept calls last as long as the physics and `call` do, whatever else changes."""
+    code = [inspect.getsource(each) for each in (call, temperatures)]
+    return CallSolver(call, digest(source_digest(Path(physics.__file__)), code), outputs=outputs)
+
+
+def _call(design: Design) -> dict[str, Any]:
+    T = temperatures(design)
+    probes, every = T[:, list(PROBES.values())], len(T) // FIELD_INSTANTS
+    arrays = {"probes": probes, "field": T[every - 1 :: every].copy(), "final_field": T[-1].copy()}
+    return dict(zip(PROBES, probes[-1], strict=True)) | arrays
+
+
+def _fixed_splits(runs: int, rng: Generator) -> Sequence[Split]:
+    decode = Space(VARIABLES).decode
+    test = decode(qmc.Halton(3, scramble=False).random(31)[1:])  # the first point is a corner
+    return [
+        Split(f"hypercube {k}", [(decode(qmc.LatinHypercube(3, rng=k).random(runs)), test)])
+        for k in range(5)
+    ]

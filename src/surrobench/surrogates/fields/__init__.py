@@ -1,0 +1,1 @@
+"""Surrogates of arrays: histories and fields."""

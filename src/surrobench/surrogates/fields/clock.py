@@ -1,0 +1,94 @@
+"""A clock on which the runs of a transient look most alike: s = (t exp(w·x))^p.
+
+Inputs often change the pace of a process more than its course. The rates w are those under which
+one curve of s fits all the histories best. The power p is 1, or 1/2 for what diffuses.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebvander
+from scipy.interpolate import CubicSpline
+from scipy.optimize import least_squares
+
+from surrobench.core.types import Array
+from surrobench.surrogates.fields.basis import decompose
+from surrobench.surrogates.fields.spline import Spline, best_spline
+from surrobench.surrogates.tuning import subsample
+
+MAX_ROWS = 2000  # runs x instants that are learned from
+TUNING_RUNS = 25
+TUNING_PLACES = 200
+
+
+@dataclass(frozen=True)
+class Clock:
+    centre: Array
+    rates: Array
+    power: float
+
+    def rows(self, X: Array, times: Array) -> Array:
+        """(x, s) at each of the `times`, (runs, instants), run after run."""
+        s = (times * np.exp((X - self.centre) @ self.rates)[:, None]) ** self.power
+        return np.column_stack([X.repeat(times.shape[1], axis=0), s.ravel()])
+
+
+def choose_clock(
+    X: Array, durations: Array, instants: Array, y: Array
+) -> tuple[Clock, Array] | None:
+    """The clock that best predicts runs left out, and which instants to learn from.
+
+    None if the histories, (runs, instants, places), are better learned in normalised time.
+    """
+    most = MAX_ROWS // len(X)
+    X, runs = subsample(X, np.arange(len(X)), TUNING_RUNS)
+    durations, y = durations[runs], y[runs, :, :: -(-y.shape[2] // TUNING_PLACES)].astype(float)
+    whole = _coefficients(y.reshape(len(X), -1))
+    if not whole.size or most < 2:
+        return None
+    held_out = best_spline(np.column_stack([X, durations]), whole).held_out
+    to_beat = np.sqrt(np.sum(held_out**2) / y.size)
+    kept, lost = _thinned(instants, y, most, to_beat / 20)
+    times, y = np.outer(durations, instants[kept]), y[:, kept]
+    C = _coefficients(y.reshape(times.size, -1))
+    if not C.size:
+        return None
+
+    def error(clock: Clock) -> float:
+        held_out = Spline(clock.rows(X, times), C, degree=2, run=len(kept)).held_out
+        return np.hypot(np.sqrt(np.sum(held_out**2) / y.size), lost)
+
+    paces = (np.zeros(X.shape[1]), _rates(X, times, C))
+    clocks = [Clock(X.mean(axis=0), rates, power) for rates in paces for power in (1, 0.5)]
+    errors = list(map(error, clocks))
+    return (clocks[np.argmin(errors)], kept) if min(errors) < to_beat else None
+
+
+def _coefficients(Y: Array) -> Array:
+    return decompose(Y).coefficients(Y)
+
+
+def _thinned(instants: Array, y: Array, most: int, enough: float) -> tuple[Array, float]:
+    """The fewest evenly spread instants from which the rest follow, and the error left in those."""
+    most, count = min(most, len(instants)), 10
+    while True:
+        kept = np.linspace(0, len(instants) - 1, min(count, most)).round().astype(int)
+        filled = CubicSpline(instants[kept], y[:, kept], axis=1)(instants)
+        lost = np.sqrt(np.mean((filled - y) ** 2))
+        if lost <= enough or count >= most:
+            return kept, lost
+        count += count // 3
+
+
+def _rates(X: Array, times: Array, C: Array) -> Array:
+    span = np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), np.inf)
+    C = C[:, :10] / np.abs(C).max()
+
+    def misfit(rates: Array) -> Array:
+        s = Clock(X.mean(axis=0), rates / span, 1).rows(X, times)[:, -1]
+        curves = chebvander(2 * s / s.max() - 1, 6)
+        return (C - curves @ np.linalg.lstsq(curves, C)[0]).ravel()
+
+    if not X.shape[1]:
+        return span
+    return least_squares(misfit, np.zeros(X.shape[1]), bounds=(-10, 10), max_nfev=20).x / span
