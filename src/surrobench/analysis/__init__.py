@@ -1,0 +1,1 @@
+"""From results to answers: tests of significance, verdicts, the gate, sensitivity, reliability."""

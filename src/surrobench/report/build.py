@@ -1,0 +1,111 @@
+"""Gather the sections, and write them into the results folder."""
+
+import base64
+import json
+from collections.abc import Iterable
+from importlib import import_module, resources
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from surrobench.core.export import file_name, to_csv
+from surrobench.report.section import Block, Chapter, Download, Plot, Section, Text
+from surrobench.report.style import looks
+from surrobench.report.table import Table
+from surrobench.study.results import Results
+
+# Each is the function `section` of a module in sections/.
+SECTIONS = ("ranking", "accuracy", "fields")
+WRITTEN = "report-files.json"  # what the last build put in tables/ and figures/
+
+
+def sections(names: Iterable[str] = SECTIONS) -> list[Section]:
+    found = []
+    for name in names:
+        if (Path(__file__).parent / "sections" / f"{name}.py").exists():
+            found.append(import_module(f"surrobench.report.sections.{name}").section)
+    return found
+
+
+def chapters(results: Results) -> dict[str, list[Block]]:
+    """The blocks under each title. Chapters stand in the order of their first mention."""
+    found: dict[str, list[Block]] = {}
+    for section in sections():
+        for block in section(results):
+            if isinstance(block, Chapter):
+                current = found.setdefault(block.title, [])
+            else:
+                current.append(block)
+    return {title: blocks for title, blocks in found.items() if blocks}
+
+
+def tables(results: Results) -> dict[str, Table]:
+    """Every table of the report by name: `tables(results)["ranking-branin"].to_latex()`."""
+    blocks = (block for blocks in chapters(results).values() for block in blocks)
+    return {block.name: block for block in blocks if isinstance(block, Table)}
+
+
+def build_report(results: Results) -> Path:
+    """Write the frames as CSV, tables/, figures/ and report.html, whose path is returned."""
+    folder = results.stored.folder
+    frames = {"runs": results.runs, "summary": results.summary()}
+    for name, frame in (frames | {"evaluations": results.evaluations}).items():
+        if len(frame.columns):
+            (folder / f"{name}.csv").write_bytes(to_csv(frame).encode())
+        else:
+            (folder / f"{name}.csv").unlink(missing_ok=True)
+    files: dict[str, bytes] = {}
+    shown = {
+        title: [_shown(block, files) for block in blocks]
+        for title, blocks in chapters(results).items()
+    }
+    _replace_files(folder, files)
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    template = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    page = environment.from_string(template).render(
+        name=results.stored.manifest["study"]["name"], chapters=shown, looks=looks(results)
+    )
+    (folder / "report.html").write_bytes(page.encode())
+    return folder / "report.html"
+
+
+def _shown(block: Block, files: dict[str, bytes]) -> dict[str, Any]:
+    """What the page needs of a block. Its files are added to `files`."""
+    own: dict[str, bytes] = {}
+    image = ""
+    if isinstance(block, Table):
+        forms = {"csv": block.to_csv(), "md": block.to_markdown(), "tex": block.to_latex()}
+        own = {f"tables/{file_name(block.name)}.{k}": text.encode() for k, text in forms.items()}
+    elif isinstance(block, Download):
+        own = {f"tables/{file_name(block.name)}.{block.suffix}": block.text.encode()}
+    elif isinstance(block, Plot):
+        from surrobench.report.render import render
+
+        try:
+            svg, pdf = render(block)
+        except Exception as error:
+            if not block.foreign:
+                raise
+            return _shown(Text(f"{block.title} could not be drawn: {error!r}", "note"), files)
+        stem = f"figures/{file_name(block.name)}"
+        own, image = {f"{stem}.svg": svg, f"{stem}.pdf": pdf}, base64.b64encode(svg).decode()
+    files |= own
+    return {"type": type(block).__name__, "block": block, "files": list(own), "image": image}
+
+
+def _replace_files(folder: Path, files: dict[str, bytes]) -> None:
+    """Remove what the last build wrote and this one does not; the user's own files stay."""
+    record = folder / WRITTEN
+    try:
+        earlier = set(json.loads(record.read_bytes()))
+    except (FileNotFoundError, ValueError):
+        earlier = set()
+    for place in ("tables", "figures"):
+        (folder / place).mkdir(exist_ok=True)
+        for file in (folder / place).iterdir():
+            if f"{place}/{file.name}" in earlier - files.keys():
+                file.unlink()
+    record.write_text(json.dumps(list(files), indent=0), encoding="utf-8")
+    for name, content in files.items():
+        (folder / name).write_bytes(content)

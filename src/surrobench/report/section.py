@@ -1,0 +1,74 @@
+"""What a report is made of.
+
+A section is a function of `Results` that yields blocks, and yields nothing where the frames it
+reads are empty. It starts with a `Chapter`; blocks that several sections put under one title
+are joined, in the order of `build.SECTIONS`. All text is plain: it is escaped where it is written.
+A `name` becomes a file name, and must be unique among tables or among plots.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from surrobench.report.table import Table
+from surrobench.study.results import Results
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+WIDTH = 8.0  # of a figure, in inches
+
+
+@dataclass(frozen=True)
+class Chapter:
+    title: str
+
+
+def chapter_of(problem: str) -> Chapter:
+    """Where everything about one problem goes."""
+    return Chapter(f"Problem: {problem}")
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph. A `note` is something the reader must not miss."""
+
+    text: str
+    kind: Literal["plain", "note", "code"] = "plain"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A conclusion about `subject`: the first sentence stands out, and the rest support it."""
+
+    subject: str
+    sentences: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Plot:
+    """A figure, drawn only when it is written. The caption says how to read it.
+
+    `draw` gets an empty figure with constrained layout, in the report's style, where `$` is plain
+    text. A `foreign` one is a problem's own: it may use mathtext, and may fail without harm.
+    """
+
+    name: str
+    title: str
+    caption: str
+    draw: "Callable[[Figure], object]"
+    height: float = 3.4  # inches
+    foreign: bool = False
+
+
+@dataclass(frozen=True)
+class Download:
+    """A text file that goes beside the tables, and is linked from the page."""
+
+    name: str
+    suffix: str
+    text: str
+
+
+Block: TypeAlias = Chapter | Text | Finding | Table | Plot | Download
+Section: TypeAlias = Callable[[Results], Iterable[Block]]

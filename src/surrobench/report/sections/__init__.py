@@ -1,0 +1,1 @@
+"""The parts of the report. Each follows the contract in `report.section`."""
