@@ -24,9 +24,9 @@ def checked(answer: Any, outputs: Sequence[Output]) -> dict[str, Any]:
     if reason := answer.get("failure"):
         raise CallFailed(reason if isinstance(reason, str) else f"failure: {reason!r}")
     extra = {
-        name: value
+        name: float(value)
         for name, value in answer.items()
-        if isinstance(name, str) and isinstance(value, float) and math.isfinite(value)
+        if isinstance(name, str) and isinstance(value, float | int) and abs(value) < 1e308
     }
     return extra | {each.name: _value(answer, each) for each in outputs}
 

@@ -94,6 +94,13 @@ class Tree:
     def __exit__(self, *error: object) -> None:
         self.end()
 
+    def wait(self, timeout: float | None) -> bool:
+        """Whether the program itself has ended in time."""
+        return wait_until(lambda: self.process.poll() is not None, timeout)
+
+    def cpu_seconds(self) -> float:
+        return float(sum(psutil.Process(self.process.pid).cpu_times()[:2]))
+
     def members(self) -> set[psutil.Process]:
         return warden.members(self._mark, self.process.pid, self._strangers)
 
@@ -111,14 +118,21 @@ def run_program(
     timeout: float | None = None,
     stdin: Path | None = None,
     environment: Mapping[str, str] | None = None,
+    patient: bool = False,
 ) -> int | None:
-    """Run in `folder`, with no shell, adding to its log. The exit status; None on a timeout."""
+    """Run in `folder`, with no shell, adding to its log. The exit status; None on a timeout.
+
+    If `patient`, a program that is still computing gets `timeout` seconds of CPU time, so that
+    its answer does not depend on how busy the machine is.
+    """
     with (
         (folder / LOG).open("ab") as log,
         (stdin or Path(os.devnull)).open("rb") as given,
         Tree(argv, environment, cwd=folder, stdin=given, stdout=log, stderr=log) as tree,
     ):
-        wait_until(lambda: tree.process.poll() is not None, timeout)
+        ended, used = tree.wait(timeout), -1.0
+        while patient and timeout and not ended and used < (used := tree.cpu_seconds()) < timeout:
+            ended = tree.wait(0.5)
         status = tree.process.returncode
     outlive(status)
     return status

@@ -1,0 +1,44 @@
+"""`suggest`."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from surrobench.cli.arguments import ProblemName, Settings, parse_settings
+
+
+def suggest(
+    problem: ProblemName,
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help="The runs so far; may be empty.")],
+    n: Annotated[int, typer.Option("-n", metavar="N", help="How many designs.")] = 1,
+    strategy: Annotated[
+        str | None, typer.Option(metavar="S", help="Model-based. [default: ei, or ehvi]")
+    ] = None,
+    surrogate: Annotated[
+        str | None, typer.Option(metavar="M", help="[default: the strategy's own]")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="K")] = 0,
+    budget: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Runs planned in all. [default: 10 a variable]"),
+    ] = None,
+    settings: Settings = None,
+) -> None:
+    """Print the next designs to simulate, with predictions and intervals, as CSV."""
+    from surrobench.core.export import to_csv
+    from surrobench.study import suggest as study
+    from surrobench.study.entry import make_problem
+
+    with redirect_stdout(sys.stderr):  # a method's own printing is not data
+        built = make_problem(problem, **parse_settings(settings))
+        designs = study.suggest(
+            built, table, n, strategy=strategy, surrogate=surrogate, seed=seed, budget=budget
+        )
+        if len(designs) < n:
+            print(f"Only {len(designs)} of the possible designs are not in the table yet.")
+        elif designs.shape[1] == len(built.variables):
+            print("There are too few results to predict from, so these designs fill the space.")
+    print(to_csv(designs), end="")
