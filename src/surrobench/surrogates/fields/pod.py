@@ -55,7 +55,7 @@ class Pod(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
-        """Snapshots; with `return_std` also each value's standard deviation, truncation included."""
+        """With `return_std`, also each value's standard deviation, truncation included."""
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
         found = [each.reshape(len(X), *self.shape_) for each in self._predict(X, return_std)]
