@@ -1,0 +1,167 @@
+"""How often a design breaks its constraints when its inputs scatter."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import binomtest
+
+from surrobench.analysis.sources import Region, Source, Sources, check_count
+from surrobench.core.columns import read_designs
+from surrobench.core.errors import InputError, unknown
+from surrobench.core.problem import Output, Problem
+from surrobench.core.types import Array, Columns, Design
+from surrobench.study.entry import make_problem
+
+COLUMNS = ["mode", "method", "source", "probability", "low", "high", "r2", "calls", "failures"]
+SYSTEM, FAILED_CALL = "(system)", "(failed call)"
+MAX_SAMPLES = 10_000_000
+CHUNK = 2**15  # draws at a time
+REACH = 4.0  # surrogates are trained this many standard deviations to each side
+
+
+def complementary_intersection(fails: Array) -> float:
+    """The probability that any mode fails, from single modes and pairs (Youn et al. 2006).
+
+    `fails` is (modes, draws), true where Gᵢ > 0. GᵢGⱼ < 0 means that exactly one of two fails, so
+    both do with Pᵢⱼ = (Pᵢ + Pⱼ − P(GᵢGⱼ < 0)) / 2. With the modes sorted by falling Pᵢ, the result
+    is Σᵢ max(0, Pᵢ − Σ_{j<i} Pᵢⱼ): exact for two modes, and a lower bound for more.
+    """
+    draws, fails = fails.shape[1], fails[:, fails.any(axis=0)]  # the other draws add to no count
+    fails = fails[np.argsort(-fails.sum(axis=1), kind="stable")]
+    single, total = fails.sum(axis=1), 0.0
+    for i, mode in enumerate(fails):
+        both = (single[i] + single[:i] - (mode != fails[:i]).sum(axis=1)) / 2
+        total += max(0, single[i] - both.sum())
+    return float(total / draws)
+
+
+def reliability(
+    problem: Any,
+    design: Design,
+    scatter: Mapping[str, float | str],
+    samples: int | None = None,
+    *,
+    minimum: Mapping[str, float] | None = None,
+    maximum: Mapping[str, float] | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """The probability that each constraint is broken, and that any is, for each source.
+
+    The inputs in `scatter` are independent and normal about `design`, with the standard deviation
+    given: a number, or a share of the value such as "5%". They are not cut off at their bounds.
+    `minimum` and `maximum` add limits on outputs, or replace the problem's. Each source is asked
+    about the same `samples` draws. `options` are those of `Sources`.
+
+    `low` to `high` is the exact 95 % interval of the sampling. A failed call is a mode of its own
+    and a failure of the system; as its draw may or may not be safe, intervals allow for both.
+    """
+    problem, sources = make_problem(problem), Sources(**options)
+    modes = _modes(problem, minimum or {}, maximum or {})
+    mean = _mean(problem, design)
+    deviation = {name: _deviation(problem, name, each, mean) for name, each in scatter.items()}
+    if not deviation:
+        raise InputError("give the scatter of at least one variable")
+    deviation = {name: deviation[name] for name in mean if name in deviation}  # in a fixed order
+    if samples is None:
+        samples = 100_000 if problem.cheap or not sources.simulator else 10_000
+    check_count("samples", samples, 10, MAX_SAMPLES)
+
+    def decode(U: Array) -> Columns:
+        designs = {name: np.repeat(value, len(U)) for name, value in mean.items()}
+        for (name, sigma), u in zip(deviation.items(), U.T, strict=True):
+            designs[name] = designs[name] + sigma * REACH * (2 * u - 1)
+        return designs
+
+    region = Region(problem, [each.name for each in modes], len(deviation), decode)
+    with sources.opened(region, samples) as opened:
+        rows = [row for s in opened for row in _rows(region, s, modes, samples, sources.seed)]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _modes(
+    problem: Problem, minimum: Mapping[str, float], maximum: Mapping[str, float]
+) -> list[Output]:
+    numbers = {each.name: each for each in problem.outputs if not each.shape}
+    for limits in (minimum, maximum):
+        for name, limit in limits.items():
+            if name not in numbers:
+                raise unknown("numeric output", name, numbers)
+            if not math.isfinite(_number(limit)):
+                raise InputError(f"the limit {limit!r} on {name!r} is not a number")
+    modes = [
+        replace(each, low=_limit(minimum, name, each.low), high=_limit(maximum, name, each.high))
+        for name, each in numbers.items()
+    ]
+    if modes := [each for each in modes if each.low is not None or each.high is not None]:
+        return modes
+    raise InputError(f"{problem.name} has no constraint: give an output a minimum or a maximum")
+
+
+def _limit(limits: Mapping[str, float], name: str, own: float | None) -> float | None:
+    return float(limits[name]) if name in limits else own
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return math.nan
+
+
+def _mean(problem: Problem, design: Design) -> dict[str, Array]:
+    """Every variable's value, as an array of one."""
+    names, design = [each.name for each in problem.variables], dict(design)
+    for name in design:
+        if name not in names:
+            raise unknown("variable", name, names)
+    if missing := [name for name in names if name not in design | problem.constants]:
+        raise InputError(f"the design needs a value for {', '.join(missing)}")
+    try:
+        return read_designs(problem, pd.DataFrame([design]))
+    except InputError as error:
+        raise InputError(str(error).replace("row 0, column", "the design's")) from None
+
+
+def _deviation(problem: Problem, name: str, given: float | str, mean: Columns) -> float:
+    variables = {each.name: each for each in problem.variables}
+    if name not in variables:
+        raise unknown("variable", name, variables)
+    each = variables[name]
+    if each.unordered or (each.levels > 1 and math.isfinite(each.levels)) or each.type != "real":
+        raise InputError(f"{name!r} takes only some values, so it cannot scatter")
+    is_share = isinstance(given, str) and given.endswith("%")
+    sigma = _number(str(given)[:-1]) / 100 * abs(mean[name][0]) if is_share else _number(given)
+    if not 0 < sigma < math.inf:
+        raise InputError(f"the scatter of {name!r} must come to a number above 0, not {given!r}")
+    return float(sigma)
+
+
+def _rows(
+    region: Region, source: Source, modes: list[Output], samples: int, seed: int
+) -> list[list[Any]]:
+    rng, chunks = np.random.default_rng([seed, 0]), []
+    low = np.array([-math.inf if each.low is None else each.low for each in modes])
+    high = np.array([math.inf if each.high is None else each.high for each in modes])
+    for start in range(0, samples, CHUNK):
+        z = rng.standard_normal((min(CHUNK, samples - start), region.dimension))
+        Y = source.answer(0.5 + z / (2 * REACH))
+        chunks.append(np.column_stack([(low > Y) | (high < Y), np.isnan(Y).any(axis=1)]).T)
+    fails = np.hstack(chunks)
+    *counts, lost = fails.sum(axis=1).tolist()
+    system = int(fails.any(axis=0).sum())
+
+    def row(mode: str, count: int, least: int, most: int, r2: float = math.nan) -> list[Any]:
+        bottom = binomtest(least, samples).proportion_ci().low
+        top = binomtest(most, samples).proportion_ci().high
+        return [mode, "monte-carlo", source.name, count / samples, bottom, top, r2]
+
+    each = zip(region.outputs, counts, source.r2, strict=True)
+    rows = [row(name, count, count, count + lost, r2) for name, count, r2 in each]
+    rows += [row(FAILED_CALL, lost, lost, lost)] if lost else []
+    rows.append(row(SYSTEM, system, system - lost, system))
+    rows.append([SYSTEM, "cim", source.name, complementary_intersection(fails), *[math.nan] * 3])
+    return [[*each, source.calls, lost] for each in rows]

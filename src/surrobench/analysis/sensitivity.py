@@ -1,0 +1,105 @@
+"""Which variables matter: Sobol indices over the problem's box."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from SALib.analyze.sobol import analyze
+from scipy.stats import qmc
+
+from surrobench.analysis.sources import Region, Source, Sources, check_count
+from surrobench.core.errors import InputError, unknown
+from surrobench.core.problem import Problem
+from surrobench.core.types import Array
+from surrobench.study.entry import make_problem
+
+INDICES = ["first", "first_low", "first_high", "total", "total_low", "total_high"]
+COLUMNS = ["output", "variable", "source", *INDICES, "r2", "calls", "failures"]
+MAX_SAMPLES = 2**16
+MOST_LOST = 0.1  # share of the samples; past it, those left no longer stand for the box
+
+
+def sensitivity(
+    problem: Any, outputs: Sequence[str] = (), samples: int | None = None, **options: Any
+) -> pd.DataFrame:
+    """Sobol indices with 95 % intervals, a row for each output, variable and source.
+
+    The `first` index Var(E[y | xᵢ]) / Var y is the share of the variance that a variable causes
+    alone. The `total` one, 1 − Var(E[y | all but xᵢ]) / Var y, adds its interactions. Variables are
+    independent, and uniform on their own scales; conditions stay held.
+
+    `outputs` are by default the objectives and constraints. Each source is asked about the same
+    samples × (variables + 2) designs. Where calls fail, an output `failure` shows what causes it.
+    `options` are those of `Sources`.
+    """
+    problem, sources = make_problem(problem), Sources(**options)
+    names, space = _outputs(problem, outputs), problem.space
+    if not space.dimension:
+        raise InputError(f"{problem.name} has no variable that is free to vary")
+    if samples is None:
+        samples = 4096 if problem.cheap or not sources.simulator else 1024
+    check_count("samples", samples, 16, MAX_SAMPLES)
+    if samples.bit_count() != 1:
+        nearest = 2 ** round(math.log2(samples))
+        raise InputError(f"samples = {samples}: a Sobol' sample is a power of 2, such as {nearest}")
+    region = Region(problem, names, space.dimension, problem.decode, space.features)
+    with sources.opened(region, samples * (space.dimension + 2)) as opened:
+        if problem.noisy and sources.simulator:
+            sources.tell("The simulator is noisy: the noise's share is part of every total index.")
+        rows = [row for each in opened for row in _rows(region, each, samples, sources)]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _outputs(problem: Problem, wanted: Sequence[str]) -> list[str]:
+    numbers = [each.name for each in problem.outputs if not each.shape]
+    if not numbers:
+        raise InputError(f"{problem.name} has only array outputs, and indices need a number")
+    wanted = [wanted] if isinstance(wanted, str) else wanted
+    for name in wanted:
+        if name not in numbers:
+            raise unknown("numeric output", name, numbers)
+    used = [each.name for each in problem.objectives] + [name for name, _, _ in problem.limits]
+    return list(dict.fromkeys(wanted or used or numbers))
+
+
+def _rows(region: Region, source: Source, samples: int, sources: Sources) -> list[list[Any]]:
+    Y = _saltelli(source.answer, region.dimension, samples, sources.seed)
+    failed = np.isnan(Y).any(axis=2)
+    whole = ~failed.any(axis=1)
+    values = {name: Y[whole, :, k] for k, name in enumerate(region.outputs)}
+    if lost := int((~whole).sum()):
+        if lost > MOST_LOST * samples:
+            values = {name: each[:0] for name, each in values.items()}
+            effect = "too many for any index: narrow the bounds, or use a surrogate"
+        else:
+            effect = "and are left out: the indices describe the rest of the box"
+        sources.tell(f"{lost:,} of {samples:,} samples hold a failed call, {effect}.")
+        values["failure"] = failed.astype(float)
+    rows = []
+    for (name, y), r2 in zip(values.items(), [*source.r2, math.nan], strict=False):
+        indices = _indices(y, sources.seed)
+        for variable, each in zip(region.problem.space.variables, indices, strict=True):
+            rows.append([name, variable.name, source.name, *each, r2, source.calls, failed.sum()])
+    return rows
+
+
+def _saltelli(answer: Callable[[Array], Array], dimension: int, samples: int, seed: int) -> Array:
+    """Outputs (samples, dimension + 2, outputs) at A, at A with each column from B, and at B."""
+    A, B = np.hsplit(qmc.Sobol(2 * dimension, rng=seed).random(samples), 2)
+    mixed = [answer(np.where(np.arange(dimension) == j, B, A)) for j in range(dimension)]
+    return np.stack([answer(A), *mixed, answer(B)], axis=1)
+
+
+def _indices(y: Array, seed: int) -> Array:
+    """`INDICES` of each variable; NaN where the output has no variance to share out."""
+    dimension = y.shape[1] - 2
+    if not len(y) or np.ptp(y[:, [0, -1]]) <= 1e-12 * np.abs(y).max():
+        return np.full((dimension, len(INDICES)), math.nan)
+    variables = {"num_vars": dimension, "names": list(range(dimension))}
+    # SALib takes a seed of 0 for none, and would then draw from NumPy's global generator.
+    found = analyze(variables, y.ravel(), calc_second_order=False, seed=seed + 1)
+    return np.column_stack(
+        [found[key] + side * found[f"{key}_conf"] for key in ("S1", "ST") for side in (0, -1, 1)]
+    )
