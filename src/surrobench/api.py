@@ -7,17 +7,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from surrobench.core.errors import InputError
+from surrobench.core.fingerprint import digest, file_digest, package_digest
 from surrobench.core.problem import Problem
 from surrobench.study.entry import make_problem
-from surrobench.study.runner import execute, plan_study
+from surrobench.study.runner import execute, pending, plan_study
 from surrobench.study.spec import Study, read_study
-from surrobench.study.store import claim, open_folder
+from surrobench.study.store import MANIFEST, claim, open_folder
 from surrobench.study.task import Plan
 
 if TYPE_CHECKING:
+    from surrobench.analysis.gate.findings import Findings
     from surrobench.study.results import Results
 
 Location = str | os.PathLike[str]
+_STAMP = ".report"  # lets a finished study keep its report
 
 
 def problem(name: Any, /, **options: Any) -> Problem:
@@ -68,9 +71,12 @@ def run(
     """
     plan, folder, command = prepare(study, out, seeds)
     with claim(folder):
+        stamp = folder / _STAMP
+        if pending(plan, folder):
+            stamp.unlink(missing_ok=True)
         execute(plan, folder, jobs=jobs, scheduler=scheduler, command=command, quiet=quiet)
         results = load(folder)
-        if report:
+        if report and not (stamp.exists() and stamp.read_text() == _report_inputs(results)):
             _write(results)
     return results
 
@@ -102,4 +108,33 @@ def write_report(*folders: Location, out: Location | None = None) -> "Results":
 def _write(results: "Results") -> None:
     from surrobench.report.build import build_report
 
+    stamp = results.stored.folder / _STAMP
+    stamp.unlink(missing_ok=True)
     build_report(results)
+    stamp.write_text(_report_inputs(results))
+
+
+def _report_inputs(results: "Results") -> str:
+    """A hash of what a report is made from, and of which of its files are there."""
+    folder = results.stored.folder
+    parts = [*folder.glob("*.*"), *folder.glob("tables/*"), *folder.glob("figures/*")]
+    files = sorted(part.name for part in parts if part.name != _STAMP)
+    return digest(file_digest(folder / MANIFEST), package_digest(), files)
+
+
+def baseline(folder: Location, path: Location) -> None:
+    """Freeze the study and the scores of a results folder in a JSON file, for `check`."""
+    from surrobench.analysis.gate.baseline import write_baseline
+
+    write_baseline(load(folder), Path(path))
+
+
+def check(path: Location, *, jobs: int | None = None, margin: float | None = None) -> "Findings":
+    """Run a baseline's study afresh, and raise `AssertionError` on a regression."""
+    from surrobench.analysis.gate.check import run_gate
+
+    __tracebackhide__ = True
+    findings = run_gate(Path(path), jobs, margin, quiet=True)
+    if not findings:
+        raise AssertionError(str(findings))
+    return findings

@@ -26,6 +26,11 @@ def file_digest(file: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()[:24]
 
 
+def package_digest() -> str:
+    """A hash of all the source of this installation."""
+    return digest(sorted(map(file_digest, _PACKAGE.rglob("*.py"))))
+
+
 def source_digest(file: Path) -> str:
     """A hash of a Python file and of the files of its own project that it imports."""
     return digest(sorted(map(file_digest, imported_files(file))))

@@ -7,8 +7,10 @@ import hashlib
 import importlib
 import sys
 import types
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from importlib.util import cache_from_source
 from pathlib import Path
 from typing import Any
 
@@ -81,10 +83,13 @@ def _run_file(file: Path) -> types.ModuleType:
     name = f"_surrobench_user_{stamp}"
     if name in sys.modules:
         return sys.modules[name]
-    neighbours = {str(each) for each in imported_files(file)}
-    for key, loaded in list(sys.modules.items()):
-        if key != "__main__" and getattr(loaded, "__dict__", {}).get("__file__") in neighbours:
-            del sys.modules[key]
+    for each in imported_files(file) - {file}:
+        if each.is_relative_to(file.parent):  # forget its old self, or a namesake from elsewhere
+            dotted = ".".join(each.relative_to(file.parent).with_suffix("").parts)
+            if dotted not in sys.stdlib_module_names and not dotted.startswith("surrobench."):
+                sys.modules.pop(dotted.removesuffix(".__init__"), None)
+            with suppress(OSError):  # bytecode misses an edit within the same second
+                Path(cache_from_source(str(each))).unlink()
     if str(file.parent) in sys.path:
         sys.path.remove(str(file.parent))
     sys.path.insert(0, str(file.parent))  # as when Python runs the file as a script

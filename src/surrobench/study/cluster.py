@@ -8,17 +8,12 @@ from pathlib import Path
 import cloudpickle
 
 from surrobench.core.errors import InputError
-from surrobench.core.fingerprint import digest, file_digest
+from surrobench.core.fingerprint import package_digest
 from surrobench.study.pool import record_death
 from surrobench.study.task import Task
 from surrobench.study.worker import perform_pickled
 
 UNCAPPED = 1024  # calls in flight when --jobs is not given
-
-
-def source_version() -> str:
-    """A hash of this installation's source."""
-    return digest(sorted(map(file_digest, Path(__file__).parents[1].rglob("*.py"))))
 
 
 def run_on_cluster(tasks: Sequence[Task], folder: Path, jobs: int | None, address: str) -> None:
@@ -32,22 +27,22 @@ def run_on_cluster(tasks: Sequence[Task], folder: Path, jobs: int | None, addres
         client = Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
-    token, version = folder / "locks" / uuid.uuid4().hex, source_version()
+    token, version = folder / "locks" / uuid.uuid4().hex, package_digest()
 
     # Nested functions are pickled whole, so they run even where surrobench is missing or older.
     def complaint() -> str:
         if not token.exists():
             return f"does not see the results folder {folder}"
         try:
-            from surrobench.study import cluster
+            from surrobench.core import fingerprint
         except ImportError:
             return "cannot import surrobench"
-        return "" if cluster.source_version() == version else "has another version of surrobench"
+        return (
+            "" if fingerprint.package_digest() == version else "has another version of surrobench"
+        )
 
     def checked(payload: bytes, cap: int) -> str:
-        if not (fault := complaint()):  # a worker may have joined since the start
-            perform_pickled(payload, folder, cap)
-        return fault
+        return complaint() or perform_pickled(payload, folder, cap)  # it may have joined late
 
     try:
         token.touch()
@@ -62,7 +57,7 @@ def run_on_cluster(tasks: Sequence[Task], folder: Path, jobs: int | None, addres
         for future in as_completed(futures, loop=client.loop):
             try:
                 if fault := future.result():
-                    raise InputError(f"a worker that joined later {fault}")
+                    raise InputError(f"a worker {fault}")
             except KilledWorker:
                 record_death(futures[future], folder)
             future.release()

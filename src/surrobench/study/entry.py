@@ -155,6 +155,7 @@ def build_surrogate(entry: Entry, **context: Any) -> Any:
 
     with entry.blamed():
         estimator = make_surrogate(entry.target(SURROGATES), **entry.located(dict(entry.options)))
-        own = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
-        wanted = {key: value for key, value in context.items() if own.get(key, "") is None}
+        own = estimator.get_params() if hasattr(estimator, "get_params") else {}
+        unset = {key: key.rpartition("__")[2] for key, value in own.items() if value is None}
+        wanted = {key: context[name] for key, name in unset.items() if name in context}
         return estimator.set_params(**wanted) if wanted else estimator

@@ -39,7 +39,7 @@ def _drain(waiting: deque[Task], folder: Path, jobs: int, workers: int) -> list[
 
     # Unlike joblib.Parallel, the executor leaves the environment alone, and solvers inherit it.
     executor = ProcessPoolExecutor(workers, initializer=die_with, initargs=(os.getpid(),))
-    flying: dict[Future[None], Task] = {}
+    flying: dict[Future[str], Task] = {}
     try:
         while waiting or flying:
             while waiting and len(flying) < 2 * workers:
@@ -51,7 +51,8 @@ def _drain(waiting: deque[Task], folder: Path, jobs: int, workers: int) -> list[
                 future = executor.submit(perform_pickled, payload, folder, jobs)
                 flying[future] = waiting.popleft()
             for future in wait(flying, return_when=FIRST_COMPLETED).done:
-                future.result()
+                if future.result():  # its objects come from a module that only this process has
+                    perform(flying[future], folder, jobs)
                 del flying[future]
     except BrokenProcessPool:
         pass

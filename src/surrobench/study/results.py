@@ -34,6 +34,7 @@ class Contest:
     higher_is_better: bool = False
     floor: float | None = None  # given where ratios matter: lower scores count as this
     tie_break: str | None = None  # a column of `Results.runs` whose lower median settles ties
+    folds: pd.DataFrame | None = None  # of cross-validation, a row a (seed, fold): not independent
 
     @property
     def name(self) -> str:

@@ -1,6 +1,5 @@
 """Plan a study, and run what its results folder still lacks."""
 
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
@@ -74,13 +73,13 @@ def execute(
     scheduler: str | None = None,
     command: str = "",
     quiet: bool = False,
-) -> int:
-    """Bring a claimed folder up to the plan; returns how many runs that took."""
+) -> None:
+    """Bring a claimed folder up to the plan."""
     from surrobench.study.cluster import run_on_cluster
     from surrobench.study.pool import run_locally
     from surrobench.study.progress import watching
 
-    folder, workers = Path(os.path.realpath(folder)), count_jobs(jobs)
+    folder, workers = folder.resolve(), count_jobs(jobs)
     tasks = pending(plan, folder)
     if not quiet:
         print(*forecast(plan, tasks, folder, workers), sep="\n", file=sys.stderr)
@@ -92,4 +91,3 @@ def execute(
                 run_locally(tasks, folder, workers)
     # Last of all, so that the folder shows its former study until this one is whole.
     write_manifest(folder, manifest_of(plan, folder, command))
-    return len(tasks)

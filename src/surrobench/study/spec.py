@@ -38,6 +38,9 @@ class Study(BaseModel):
     designs: list[Any] = []
     sizes: list[Size] = []
     test_size: Size | None = None
+    outputs: list[str] = []  # by default, all of them
+    press: bool | None = None  # refit once a point, where leave-one-out has no closed form
+    max_points: Size | None = None  # train surrogates that state a limit on a sample this large
 
     def __init__(self, **keys: Any) -> None:
         try:
@@ -45,7 +48,9 @@ class Study(BaseModel):
         except ValidationError as error:
             raise explain(error, Study) from None
 
-    @field_validator("problems", "strategies", "surrogates", "designs", "sizes", mode="before")
+    @field_validator(
+        "problems", "strategies", "surrogates", "designs", "sizes", "outputs", mode="before"
+    )
     @classmethod
     def _one_is_a_list(cls, value: Any) -> Any:
         return value if isinstance(value, list | tuple | range) else [value]

@@ -73,8 +73,8 @@ class Task(Protocol):
         """Import and build all it needs, and return the work, which then gets one thread.
 
         The work appends records to the journal and returns what its last record should add.
-        Raising `Unsuitable` makes the run skipped, `InputError` or `OSError` stops the study,
-        and any other exception makes the run crashed.
+        Raising `Unsuitable` makes the run skipped, `SimulatorError` or a full disk stops the
+        study, and any other exception makes the run crashed.
         """
 
 

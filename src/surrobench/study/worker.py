@@ -17,7 +17,7 @@ import psutil
 from filelock import FileLock
 from threadpoolctl import ThreadpoolController
 
-from surrobench.core.errors import InputError, SimulatorError, Unsuitable
+from surrobench.core.errors import SimulatorError, Unsuitable
 from surrobench.study.journal import Journal, open_journal, peek
 from surrobench.study.store import journal_path
 from surrobench.study.task import Task
@@ -57,12 +57,14 @@ def record_crash(journal: Journal, reason: str, details: str) -> None:
     journal.end("crashed", reason=reason, log=f"{log.parent.name}/{log.name}")
 
 
-def perform_pickled(payload: bytes, folder: Path, jobs: int) -> None:
+def perform_pickled(payload: bytes, folder: Path, jobs: int) -> str:
+    """Returns "", or why this process cannot take the task."""
     try:
         task = cloudpickle.loads(payload)
     except Exception as error:
-        raise InputError(f"a worker cannot load the study's objects: {error!r}") from None
+        return f"cannot load the study's objects: {error!r}"
     perform(task, folder, jobs)
+    return ""
 
 
 @contextmanager

@@ -33,7 +33,8 @@ class Method:
 
 
 def plan(study: Study) -> Plan:
-    study.refuse_keys("designs", "sizes", "test_size", because="with strategies")
+    accuracy_keys = ("designs", "sizes", "test_size", "outputs", "press", "max_points")
+    study.refuse_keys(*accuracy_keys, because="with strategies")
     if study.budget is None:
         raise InputError("key 'budget' is needed: the number of true evaluations a run")
     methods = _methods(study)

@@ -77,17 +77,20 @@ def _replay(problem: Problem, earlier: list[Record]) -> Callable[[Columns], Simu
     They are found by their exact values, never by position, so a run whose path has changed
     gets no wrong answer. The k-th visit to a noisy design gets the k-th answer it had.
     """
-    known: dict[tuple[Any, ...], deque[Simulated]] = {}
-    attempt: dict[tuple[Any, ...], deque[Simulated]] = defaultdict(deque)
-    for record in [*earlier, {"type": "start"}]:
+    attempts: list[dict[tuple[Any, ...], deque[Simulated]]] = []
+    for record in earlier:
         if record["type"] == "start":
-            known |= {k: seen for k, seen in attempt.items() if len(seen) > len(known.get(k, ()))}
-            attempt = defaultdict(deque)
+            attempts.append(defaultdict(deque))
         elif record["type"] == "evaluations":
             for i, design in enumerate(zip(*record["designs"].values(), strict=True)):
-                attempt[design].append(_answer(record, i))
-    if all(answer.failure[0] for answers in known.values() for answer in answers):
-        return None  # a simulator that never worked may have been mended since
+                attempts[-1][design].append(_answer(record, i))
+    known: dict[tuple[Any, ...], deque[Simulated]] = {}
+    for attempt in attempts:
+        # An attempt with no success at all is not replayed: the simulator may be mended now.
+        if any(not answer.failure[0] for seen in attempt.values() for answer in seen):
+            known |= {k: seen for k, seen in attempt.items() if len(seen) > len(known.get(k, ()))}
+    if not known:
+        return None
 
     def simulate(designs: Columns) -> Simulated:
         keys = zip(*(values.tolist() for values in designs.values()), strict=True)

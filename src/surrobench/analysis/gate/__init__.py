@@ -1,0 +1,1 @@
+"""The regression gate: freeze a study's scores, run it afresh, and compare."""

@@ -1,0 +1,153 @@
+"""A baseline: a small JSON file of a study, its scales and its scores, seed by seed."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from surrobench.analysis.gate.evidence import seeds_needed
+from surrobench.core.errors import InputError
+from surrobench.core.options import validate
+from surrobench.study.results import Contest, Results
+from surrobench.study.store import relative
+
+FORMAT = 1
+PROBES = 8  # designs a problem, evaluated again to see whether its outputs have drifted
+
+Score = float | Literal["crashed", "infeasible"]
+
+
+class Probe(BaseModel):
+    design: dict[str, Any]
+    outputs: dict[str, float]
+
+
+class FrozenProblem(BaseModel):
+    optimum: float | None = None
+    ideal: list[float] | None = None
+    nadir: list[float] | None = None
+    probes: list[Probe]
+
+
+class FrozenContest(BaseModel):
+    labels: dict[str, Any]
+    measure: str
+    higher_is_better: bool
+    floor: float | None
+    scores: dict[str, dict[int, Score]]  # by method and seed; a skipped method has none
+
+
+class Baseline(BaseModel):
+    format: int
+    versions: dict[str, str]
+    study: dict[str, Any]  # its `base` is relative to the baseline file
+    problems: dict[str, FrozenProblem]
+    contests: list[FrozenContest]
+
+    @property
+    def cells(self) -> int:
+        return sum(bool(scores) for each in self.contests for scores in each.scores.values())
+
+
+def write_baseline(results: Results, path: Path) -> Baseline:
+    manifest, folder = results.stored.manifest, results.stored.folder
+    study = dict(manifest["study"])
+    if "problems" not in study:
+        raise InputError(f"{folder} was not made by one study, so it cannot be run again")
+    if '{"python object": ' in json.dumps(study):
+        raise InputError(
+            f"the study in {folder} holds Python objects, which a file cannot; "
+            'name them as "file.py:object" and run it again'
+        )
+    study["base"] = relative(folder / study["base"], path.parent)
+    baseline = Baseline(
+        format=FORMAT,
+        versions=manifest["versions"],
+        study=study,
+        problems={label: _freeze_problem(results, label) for label in manifest["problems"]},
+        contests=[freeze_contest(each, each.among(results.runs)) for each in results.contests],
+    )
+    refuse_toothless(baseline, folder)
+    if path.exists() and '"contests"' not in path.read_text(encoding="utf-8", errors="replace"):
+        raise InputError(f"{path} exists and is not a baseline; choose another file")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(_layout(baseline.model_dump(mode="json")) + "\n", encoding="utf-8")
+    return baseline
+
+
+def read_baseline(path: Path) -> Baseline:
+    try:
+        data = json.loads(path.read_bytes())
+        version = data["format"]
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{path} is not a baseline; write one with surrobench baseline") from None
+    if version != FORMAT:
+        raise InputError(f"{path} has format {version}, and this is {FORMAT}; upgrade surrobench")
+    baseline = validate(Baseline, data, str(path))
+    refuse_toothless(baseline, path)
+    return baseline
+
+
+def refuse_toothless(baseline: Baseline, where: Path) -> None:
+    if not baseline.cells:
+        raise InputError(f"{where}: no run has a score, so there is nothing to guard")
+    seeds = min(len(scores) for c in baseline.contests for scores in c.scores.values() if scores)
+    if seeds < (needed := seeds_needed(baseline.cells)):
+        raise InputError(
+            f"{where}: with {seeds} seeds the gate could never fire; {baseline.cells} cells need "
+            f"at least {needed} seeds, and 20 are better (surrobench run --seeds 20)"
+        )
+
+
+def freeze_contest(contest: Contest, runs: pd.DataFrame) -> FrozenContest:
+    scores: dict[str, dict[int, Score]] = {method: {} for method in runs["method"]}
+    for run in runs[runs["status"] != "skipped"].itertuples():
+        value = contest.scores.at[run.seed, run.method]
+        lost: Score = "crashed" if run.status == "crashed" else "infeasible"
+        scores[run.method][run.seed] = float(f"{value:.10g}") if math.isfinite(value) else lost
+    return FrozenContest(
+        labels=json.loads(pd.Series(contest.labels, dtype=object).to_json()),
+        measure=contest.measure,
+        higher_is_better=contest.higher_is_better,
+        floor=contest.floor,
+        scores=scores,
+    )
+
+
+def _freeze_problem(results: Results, label: str) -> FrozenProblem:
+    problem = results.stored.problem(label)
+    frozen = FrozenProblem(optimum=problem.optimum, probes=[])
+    if scales := results.scales.get(label):
+        frozen.ideal, frozen.nadir = scales.ideal.tolist(), scales.nadir.tolist()
+    if problem.noisy or results.evaluations.empty:
+        return frozen
+    rows = results.evaluations.query("problem == @label and failure == ''")
+    variables = [each.name for each in problem.variables]
+    columns = {
+        each.name: f"{each.name}_noise_free" if problem.noise and each.goal else each.name
+        for each in problem.outputs
+        if not each.shape
+    }
+    picks = np.unique(np.linspace(0, len(rows) - 1, min(PROBES, len(rows))).astype(int))
+    for row in rows.iloc[picks].to_dict("records"):
+        outputs = {name: row[column] for name, column in columns.items()}
+        frozen.probes.append(Probe(design={name: row[name] for name in variables}, outputs=outputs))
+    return frozen
+
+
+def _layout(value: Any, indent: str = "") -> str:
+    """JSON with each innermost list or object on a line of its own, so that it diffs by cell."""
+    items = list(value.values()) if isinstance(value, dict) else value
+    if not isinstance(items, list) or not any(isinstance(each, dict | list) for each in items):
+        return json.dumps(value, ensure_ascii=False)
+    inner = indent + "  "
+    if isinstance(value, dict):
+        lines = [f"{inner}{_layout(key)}: {_layout(each, inner)}" for key, each in value.items()]
+        return "{\n" + ",\n".join(lines) + f"\n{indent}}}"
+    return "[\n" + ",\n".join(inner + _layout(each, inner) for each in value) + f"\n{indent}]"

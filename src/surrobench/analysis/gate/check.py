@@ -1,0 +1,88 @@
+"""Run a baseline's study afresh, in an empty folder, and say what has moved."""
+
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+
+from surrobench.analysis.gate.baseline import Baseline, Probe, freeze_contest, read_baseline
+from surrobench.analysis.gate.compare import compare
+from surrobench.analysis.gate.findings import Finding, Findings
+from surrobench.core.errors import InputError, SimulatorError
+from surrobench.core.problem import Problem
+from surrobench.study.results import contest_of, read_results
+from surrobench.study.runner import count_jobs, execute, plan_study
+from surrobench.study.spec import Study
+from surrobench.study.store import Stored, claim, open_folder
+
+DRIFT = 1e-6  # of an output's largest size among the probes
+
+
+def run_gate(
+    path: Path, jobs: int | None = None, margin: float | None = None, quiet: bool = False
+) -> Findings:
+    if margin is not None and not 0 <= margin < math.inf:
+        raise InputError(f"margin = {margin}: give a number, 0 or more")
+    baseline = read_baseline(path)
+    try:
+        base = path.parent / baseline.study.get("base", "")
+        plan = plan_study(Study(**(baseline.study | {"base": base})))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    findings: list[Finding] = []
+    with TemporaryDirectory(prefix="surrobench-") as scratch, claim(folder := Path(scratch)):
+        try:
+            for case in plan.cases:
+                frozen = baseline.problems.get(case.label)
+                problem = case.problem().within(folder, count_jobs(jobs))
+                findings += _drift(case.label, problem, frozen.probes if frozen else [])
+            execute(plan, folder, jobs=jobs, quiet=quiet)
+            findings += _compare_runs(baseline, open_folder(folder), margin)
+        except SimulatorError as error:
+            findings.append(Finding(plan.study.name, "simulator", "failed", str(error)))
+    return Findings(plan.study.name, findings)
+
+
+def _drift(label: str, problem: Problem, probes: list[Probe]) -> Iterator[Finding]:
+    if not probes:
+        return
+    old = pd.DataFrame([each.outputs for each in probes])
+    try:
+        table = problem.evaluate(pd.DataFrame([each.design for each in probes]))
+    except SimulatorError:
+        raise
+    except InputError as error:
+        yield Finding(label, "outputs", "failed", f"its variables have changed: {error}")
+        return
+    new = table.reindex(columns=old.columns)
+    change = ((new - old).abs() / old.abs().max().replace(0, 1)).fillna(math.inf).to_numpy()
+    i, j = np.unravel_index(change.argmax(), change.shape)
+    if change[i, j] > DRIFT:
+        now = table["failure"].iloc[i] or f"{new.iat[i, j]:.9g}"
+        text = (
+            f"drifted: {old.columns[j]} was {old.iat[i, j]:.9g} and is {now} at {probes[i].design}"
+        )
+        yield Finding(label, "outputs", "failed", text)
+    else:
+        yield Finding(label, "outputs", "ok", f"unchanged at {len(probes)} designs")
+
+
+def _compare_runs(baseline: Baseline, stored: Stored, margin: float | None) -> list[Finding]:
+    """Score the fresh runs on the baseline's scales and by its measures."""
+    for label, facts in stored.manifest["problems"].items():
+        if frozen := baseline.problems.get(label):
+            facts |= frozen.model_dump(exclude={"probes"})
+    results = read_results(stored)
+    fresh, reasons = [], {}
+    for contest in results.contests:
+        runs = contest.among(results.runs)
+        old = next((each for each in baseline.contests if each.labels == contest.labels), None)
+        if old and old.measure != contest.measure and old.measure in runs:
+            contest = contest_of(runs, old.labels, old.measure, old.higher_is_better, old.floor)
+        fresh.append(freeze_contest(contest, runs))
+        for run in runs[runs["status"] != "done"].itertuples():
+            reasons[contest.name, run.method] = f"{run.status}: {run.reason}"
+    return compare(baseline.contests, fresh, reasons, margin)
