@@ -1,8 +1,9 @@
 """Turn what the user wrote for a surrogate into a fresh estimator."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import AfterValidator
 from sklearn.base import clone
 
 from surrobench.core.errors import InputError
@@ -24,3 +25,19 @@ def make_surrogate(spec: Any, /, **options: Any) -> Any:
         raise InputError(f"{spec!r} is not a regressor: it needs fit(X, y) and predict(X)")
     fresh = clone(target, safe=False)
     return fresh.set_params(**options) if options else fresh
+
+
+def inform(estimator: Any, **context: Any) -> Any:
+    """`estimator`, given whichever of `context` it has an unset parameter for."""
+    own = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
+    wanted = {key: value for key, value in context.items() if own.get(key, "") is None}
+    return estimator.set_params(**wanted) if wanted else estimator
+
+
+def _checked(spec: Any) -> Any:
+    make_surrogate(spec)
+    return spec
+
+
+# An option that names another surrogate, so that a misspelling is refused before work starts.
+Spec = Annotated[Any, AfterValidator(_checked)]

@@ -12,8 +12,8 @@ from surrobench.core.types import Array
 
 Settings = TypeVar("Settings")
 
-RETUNE_GROWTH = 1.3  # a warm start tunes again once the sample has grown by this factor
-BLOCK = 2048  # rows predicted at once, which bounds the memory of kernel matrices
+SAME_SIZE = (0.5, 1.3)  # a warm start tunes again when the sample's size changes by more
+BLOCK = 1024  # rows predicted at once, which bounds the memory of kernel matrices
 
 
 class Scaled(RegressorMixin, BaseEstimator):
@@ -44,14 +44,12 @@ class Scaled(RegressorMixin, BaseEstimator):
         if self.constant_:
             self.scatter_ = y - self.mean_
             return self
-        X = self._unit(X)
-        first, self.point_of_row_ = _distinct(X)
-        if self.max_points and len(first) > self.max_points:
-            raise Unsuitable(f"takes at most {self.max_points:,} points, not {len(first):,}")
+        X, means, self.point_of_row_ = merged(X, y)
+        if self.max_points and len(X) > self.max_points:
+            raise Unsuitable(f"takes at most {self.max_points:,} points, not {len(X):,}")
         self.repeats_ = np.bincount(self.point_of_row_)
-        means = np.bincount(self.point_of_row_, y) / self.repeats_
         self.scatter_ = y - means[self.point_of_row_]
-        self._fit(X[first], (means - self.mean_) / self.scale_)
+        self._fit(self._unit(X), (means - self.mean_) / self.scale_)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -78,7 +76,7 @@ class Scaled(RegressorMixin, BaseEstimator):
         setup = (self.varying_.tolist(), repr(self.get_params()))
         if getattr(self, "warm_start", False) and hasattr(self, "tuned_on_"):
             before, rows = self.tuned_on_
-            if before == setup and rows <= len(X) <= RETUNE_GROWTH * rows:
+            if before == setup and SAME_SIZE[0] <= len(X) / rows <= SAME_SIZE[1]:
                 return self.settings_
         self.settings_: Any = tune()
         self.tuned_on_: tuple[Any, int] = (setup, len(X))
@@ -106,9 +104,11 @@ def _varies(values: Array) -> Array:
     return np.ptp(values, axis=0) > 1e-14 * np.abs(values).max(axis=0)
 
 
-def _distinct(X: Array) -> tuple[Array, Array]:
-    """The first row of each distinct point, in order of appearance, and each row's point."""
-    rounded = np.ascontiguousarray(X.round(10))
+def merged(X: Array, y: Array) -> tuple[Array, Array, Array]:
+    """The distinct points in order of appearance, their mean outputs, and each row's point."""
+    span = np.where(_varies(X), np.ptp(X, axis=0), np.inf)
+    rounded = np.ascontiguousarray(((X - X.min(axis=0)) / span).round(10))
     keys = rounded.view(np.dtype((np.void, rounded[0].nbytes))).ravel()
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    return np.sort(first), np.argsort(np.argsort(first))[inverse]
+    point = np.argsort(np.argsort(first))[inverse]
+    return X[np.sort(first)], np.bincount(point, y.astype(float)) / np.bincount(point), point

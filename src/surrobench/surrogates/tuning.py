@@ -1,11 +1,15 @@
 """Choose hyperparameters inside the training data."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
+from sklearn.exceptions import ConvergenceWarning
 
 from surrobench.core.types import Array
 
@@ -58,3 +62,11 @@ def descend(
                         break
                     here = there
     return tuple(axis[i] for axis, i in zip(axes, here, strict=True))
+
+
+@contextmanager
+def capped() -> Iterator[None]:
+    """For scikit-learn fits whose iterations are capped on purpose, on data already checked."""
+    with warnings.catch_warnings(), config_context(assume_finite=True):
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        yield

@@ -1,0 +1,106 @@
+"""A weighted mean of surrogates: ŷ = Σ w_i ŷ_i, with Σ w = 1."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Self
+
+import numpy as np
+from annotated_types import MinLen
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from surrobench.core.errors import Unsuitable
+from surrobench.core.types import Array
+from surrobench.surrogates.bootstrap import has_variance, min_points
+from surrobench.surrogates.held_out import left_out_errors, refitted_errors
+from surrobench.surrogates.make import Spec, inform, make_surrogate
+from surrobench.surrogates.scaled import merged
+from surrobench.surrogates.tuning import folds
+from surrobench.surrogates.weights import Rule, weights
+
+
+class Ensemble(RegressorMixin, BaseEstimator):
+    """`members`, weighted by a `rule` on their leave-one-out errors.
+
+    The rules: `average`; `bishop` (least error, weights of any sign); `zerpa` (inverse variance,
+    point by point); `goel` (inverse error); `gmse` (least error, weights ≥ 0); `validation` (the
+    same, on a quarter of the points held out). A member that cannot take the data is left out,
+    with its reason in `skipped_`. `noisy`, `problem` and `output` are passed on to the members.
+    """
+
+    def __init__(
+        self,
+        members: Annotated[Sequence[Spec], MinLen(1)] = ("polynomial", "rbf", "kriging", "gp"),
+        rule: Rule = "gmse",
+        noisy: bool | None = None,
+        problem: Any = None,
+        output: str | None = None,
+    ) -> None:
+        self.members, self.rule = members, rule
+        self.noisy, self.problem, self.output = noisy, problem, output
+
+    @property
+    def max_points(self) -> int | None:
+        limits = [getattr(each, "max_points", None) for each in self._fresh_members()]
+        return min(filter(None, limits), default=None)
+
+    def min_points(self, dimension: int) -> int:
+        """One more than its least demanding member needs, so that a point can be left out."""
+        return min(min_points(each, dimension) for each in self._fresh_members()) + 1
+
+    def _fresh_members(self) -> list[Any]:
+        context = {"noisy": self.noisy, "problem": self.problem, "output": self.output}
+        return [inform(make_surrogate(spec), **context) for spec in self.members]
+
+    def fit(self, X: Any, y: Any) -> Self:
+        X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
+        X, means, point_of_row = merged(X, y)
+        self.members_, self.skipped_, errors, judged = [], {}, [], []
+        for i, member in enumerate(self._fresh_members()):
+            try:
+                member.fit(X, means)
+                left_out = left_out_errors(member, X, means)
+                if not np.isfinite(left_out).all():
+                    raise Unsuitable("too few points to leave one out")
+                if self.rule == "validation":
+                    judged.append(refitted_errors(member, X, means, *folds(len(X), 4)[0]))
+            except Unsuitable as error:
+                self.skipped_[i] = str(error)
+                continue
+            self.members_.append(member)
+            errors.append(left_out)
+        if not errors:
+            raise Unsuitable(f"no member can take these data; the first: {self.skipped_[0]}")
+        self.weights_ = weights(self.rule, np.column_stack(judged or errors))
+        self.gmse_ = np.mean(np.square(errors), axis=1)
+        self.scatter_ = y - means[point_of_row]
+        self.left_out_ = self.scatter_ + (self.weights_ @ errors)[point_of_row]
+        return self
+
+    def leave_one_out(self) -> Array:
+        """The members' errors, weighted. They flatter the rules that were fitted to them."""
+        check_is_fitted(self)
+        return self.left_out_
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """The variance is that of the mixture; a member with none of its own has its GMSE."""
+        check_is_fitted(self)
+        X = validate_data(self, X, dtype=np.float64, reset=False)
+        used = np.flatnonzero(self.weights_)
+        means, variances = np.empty((2, len(used), len(X)))
+        for row, i in enumerate(used):
+            member = self.members_[i]
+            if (return_std or self.rule == "zerpa") and has_variance(member):
+                means[row], std = member.predict(X, return_std=True)
+                variances[row] = std**2
+            else:
+                means[row], variances[row] = np.ravel(member.predict(X)), self.gmse_[i]
+        w = self.weights_[used, None]
+        if self.rule == "zerpa":
+            w = (variances.min(axis=0) + 1e-300) / (variances + 1e-300)
+        mean = np.sum(w * means, axis=0) / w.sum(axis=0)
+        if not return_std:
+            return mean
+        mixed = np.sum(np.abs(w) * (variances + (means - mean) ** 2), axis=0) / np.abs(w).sum(
+            axis=0
+        )
+        return mean, np.sqrt(mixed + self.scatter_.var())

@@ -1,0 +1,124 @@
+"""scikit-learn's random forest and gradient boosting, tuned."""
+
+import math
+import warnings
+from typing import Annotated, Any
+
+import numpy as np
+from annotated_types import Interval
+from sklearn.ensemble import (
+    GradientBoostingRegressor,
+    HistGradientBoostingRegressor,
+    RandomForestRegressor,
+)
+
+from surrobench.core.types import Array, Count
+from surrobench.surrogates.scaled import Scaled
+from surrobench.surrogates.tuning import descend, folds, mean_square, subsample
+
+Trees = Annotated[int, Interval(ge=1, le=10_000)]
+
+LARGE = 2500  # rows
+CLEAR_GAIN = 0.95  # the library's default stands unless the squared error falls by this factor
+DEPTHS = (1, 2, 3, 5, 7)
+RATE, TUNING_RATE, TUNING_TREES = 0.08, 0.3, 60
+
+
+class RandomForest(Scaled):
+    """The out-of-bag error chooses the share of inputs tried at a split, and the least leaf.
+
+    There are 200 `trees` by default, and 100 for a large sample. The deviation is theirs.
+    """
+
+    def __init__(
+        self, trees: Trees | None = None, warm_start: bool = False, random_state: int = 0
+    ) -> None:
+        self.trees, self.warm_start, self.random_state = trees, warm_start, random_state
+
+    def _fit(self, X: Array, y: Array) -> None:
+        found = self._tuned(X, lambda: self._tune(*subsample(X, y, 1500)))
+        forest = self._forest(self.trees or (100 if len(X) > LARGE else 200), *found)
+        self.trees_ = [each.tree_ for each in forest.fit(X, y).estimators_]
+
+    def _forest(self, trees: int, share: float, leaf: int) -> RandomForestRegressor:
+        return RandomForestRegressor(
+            trees, max_features=share, min_samples_leaf=leaf, random_state=self.random_state
+        )
+
+    def _tune(self, X: Array, y: Array) -> tuple[float, int]:
+        def error(share: float, leaf: int) -> float:
+            forest = self._forest(30, share, leaf).set_params(oob_score=True)
+            with warnings.catch_warnings():  # one row in a million is in every tree
+                warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")
+                value = mean_square(y - forest.fit(X, y).oob_prediction_)
+            return value * (CLEAR_GAIN if (share, leaf) == (1, 1) else 1)
+
+        return descend(error, [(1.0, 0.6, 0.3), (1, 4, 12)], start=(0, 0))
+
+    def _predict(self, X: Array) -> Array:
+        return self._each(X).mean(axis=0)
+
+    def _each(self, X: Array) -> Array:
+        # The forest's own predict spends 20 times as long on checks for a small batch.
+        X = np.ascontiguousarray(np.clip(X, 0, 1), dtype=np.float32)
+        return np.array([tree.predict(X).ravel() for tree in self.trees_])
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        if not return_std:
+            return super().predict(X)
+        X = self._unit(self._checked(X))
+        each = np.zeros((1, len(X))) if self.constant_ else self._each(X)
+        spread = np.hypot(self.scale_ * each.std(axis=0), self.scatter_.std())
+        return self.mean_ + self.scale_ * each.mean(axis=0), spread
+
+
+class GradientBoosting(Scaled):
+    """Cross-validation chooses the `depth` and the number of `trees`.
+
+    A large sample is binned, and by default stops adding trees when a held-out tenth stops gaining.
+    """
+
+    def __init__(
+        self,
+        depth: Count | None = None,
+        trees: Trees | None = None,
+        warm_start: bool = False,
+        random_state: int = 0,
+    ) -> None:
+        self.depth, self.trees = depth, trees
+        self.warm_start, self.random_state = warm_start, random_state
+
+    def _fit(self, X: Array, y: Array) -> None:
+        if len(X) > LARGE:
+            self.model_ = HistGradientBoostingRegressor(
+                learning_rate=RATE, max_iter=self.trees or 1000, max_depth=self.depth,
+                min_samples_leaf=10, early_stopping=not self.trees, random_state=self.random_state,
+            )  # fmt: skip
+        else:
+            depth, trees = self._tuned(X, lambda: self._tune(X, y))
+            self.model_ = self._booster(len(X), depth, self.trees or trees, RATE)
+        self.model_.fit(X, y)
+
+    def _booster(self, rows: int, depth: int, trees: int, rate: float) -> Any:
+        return GradientBoostingRegressor(
+            learning_rate=rate, n_estimators=trees, max_depth=depth,
+            subsample=0.7 if rows > 20 else 1.0, random_state=self.random_state,
+        )  # fmt: skip
+
+    def _tune(self, X: Array, y: Array) -> tuple[int, int]:
+        """Tuned at a high rate, which needs few trees; a lower one needs as many times more."""
+        splits, curves = folds(len(X), enough=100)[:3], {}
+
+        def error(depth: int) -> float:
+            booster = self._booster(len(X), depth, TUNING_TREES, TUNING_RATE)
+            errors = [y[b] - list(booster.fit(X[a], y[a]).staged_predict(X[b])) for a, b in splits]
+            curves[depth] = np.mean(np.hstack(errors) ** 2, axis=1)
+            return curves[depth].min() * (CLEAR_GAIN**2 if depth == 3 else 1)
+
+        (depth,) = descend(error, [[self.depth] if self.depth else DEPTHS])
+        # More trees seldom hurt, so take the last count that is about as good as the best.
+        trees = 1 + np.flatnonzero(curves[depth] <= 1.05 * curves[depth].min())[-1]
+        return depth, math.ceil(1.5 * trees * TUNING_RATE / RATE)
+
+    def _predict(self, X: Array) -> Array:
+        return self.model_.predict(np.clip(X, 0, 1))
