@@ -28,10 +28,15 @@ def test_methods_by_file_by_module_and_as_objects(run_study, tmp_path):
     (tmp_path / "own.py").write_text(OWN)
     results = run_study(
         problems=["branin"],
-        strategies=[{"name": "own.py:Corner", "at": 1}, {"name": "own.py:greedy", "design_size": 6}],
+        strategies=[
+            {"name": "own.py:Corner", "at": 1},
+            {"name": "own.py:greedy", "design_size": 6},
+        ],
         surrogates=["sklearn.linear_model:Ridge", ExtraTreesRegressor(5)],
-        budget=9, seeds=1, jobs=2,
-    )  # fmt: skip
+        budget=9,
+        seeds=1,
+        jobs=2,
+    )
     assert results.runs["method"].tolist() == [
         "Corner",
         "greedy+Ridge",

@@ -143,9 +143,12 @@ def test_5_strategies_never_see_the_known_optimum_or_front(run_study):
         told = sb.problem(name, **({"dimension": 3} if name == "zdt1" else {}))
         untold = replace(told, optimum=None, span=None, front=None, ideal=None, nadir=None)
         first, second = (
-            points(run_study(f"{name}{i}", problems=[p], strategies=[strategy], budget=12, seeds=1), strategy)
+            points(
+                run_study(f"{name}{i}", problems=[p], strategies=[strategy], budget=12, seeds=1),
+                strategy,
+            )
             for i, p in enumerate((told, untold))
-        )  # fmt: skip
+        )
         assert np.array_equal(first, second)
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import hashlib
+import inspect
 import io
 import sys
 import uuid
@@ -85,6 +86,11 @@ def _imports(source: bytes) -> list[tuple[int, str, tuple[str, ...]]]:
         for block in ("body", "orelse", "handlers", "finalbody", "cases"):
             statements += getattr(node, block, [])
     return found
+
+
+def own_digest(*objects: Any) -> str:
+    """A hash of the files that define `objects`, without what those files import."""
+    return digest([file_digest(Path(inspect.getfile(each))) for each in objects])
 
 
 def object_digest(value: object) -> str:

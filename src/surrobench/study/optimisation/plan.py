@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from surrobench.core.errors import InputError
-from surrobench.core.fingerprint import digest, object_digest
+from surrobench.core.fingerprint import digest, object_digest, own_digest
 from surrobench.core.oracle import Oracle
 from surrobench.core.problem import Problem
 from surrobench.core.types import Columns
@@ -40,7 +40,9 @@ def plan(study: Study) -> Plan:
     methods = _methods(study)
     check_size(len(study.problems) * len(methods) * len(study.seeds))
     built = [(method, method.build(), method.fingerprint()) for method in methods]
-    engine, cases = object_digest(OptimisationRun), cases_of(study)
+    # The run's own files import every registry, and an edit elsewhere must not make it stale.
+    engine = digest(object_digest(Oracle), own_digest(OptimisationRun, build_strategy))
+    cases = cases_of(study)
     tasks, extra = [], {}
     for case in cases:
         problem = case.problem()

@@ -1,0 +1,73 @@
+"""The manual's examples run as written.
+
+A block marked `file=NAME` is saved, and `sh` and `python` blocks are run, in the page's order.
+Blocks marked `console` or `py` need more than a test machine has, or more time.
+"""
+
+import re
+import runpy
+import shlex
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [
+    *ROOT.glob("*.md"),
+    *(p for d in ("docs", "problems", "reports") for p in (ROOT / d).rglob("*.md")),
+]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize(
+    "page",
+    sorted(p for p in ROOT.glob("docs/*.md") if re.search("```(sh|python)", p.read_text())),
+    ids=name_of,
+)
+def test_examples_run(page, command, tmp_path):
+    shutil.copytree(ROOT / "problems", tmp_path / "problems")
+    names = {"__name__": "example"}
+    for language, file, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if file:
+            (tmp_path / file).write_text(text, encoding="utf-8")
+        elif language == "python":
+            exec(text, names)
+        elif language == "sh":
+            for line in text.replace("\\\n", " ").splitlines():
+                run_line(line, command)
+    for name, value in names.items():
+        if name.startswith("test_") and callable(value):
+            value()
+
+
+def run_line(line, command):
+    words = shlex.split(line, comments=True)
+    if words[:1] != ["surrobench"]:
+        subprocess.run(line, shell=True, check=True)
+        return
+    end = words.index(">") if ">" in words else len(words)
+    status, out, err = command(*words[1:end])
+    assert status == 0, f"{line}\n{err}"
+    for target in words[end + 1 :]:
+        Path(target).write_text(out, encoding="utf-8")
+
+
+def test_links_lead_somewhere():
+    broken = [
+        f"{name_of(page)}: {target}"
+        for page in PAGES
+        for target in re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text(encoding="utf-8"))
+        if not (page.parent / target).exists()
+    ]
+    assert not broken
+
+
+def test_the_catalogue_is_current():
+    page = runpy.run_path(str(ROOT / "docs/catalogue.py"))["page"]()
+    assert (ROOT / "docs/catalogue.md").read_text(encoding="utf-8") == page
