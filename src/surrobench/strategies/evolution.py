@@ -131,6 +131,11 @@ def hop(X: Array, space: Space, rng: Generator) -> Array:
     A polynomial mutation is too short to leave one of a few levels.
     """
     if not space.continuous.all():
-        width = 1 / np.array([each.levels for each in space.variables])
-        X = X + (rng.random(X.shape) < 1 / space.dimension) * rng.normal(0, width, X.shape)
+        moves = rng.normal(0, level_widths(space), X.shape)
+        X = X + (rng.random(X.shape) < 1 / space.dimension) * moves
     return space.snap(X)
+
+
+def level_widths(space: Space) -> Array:
+    """The step that reaches each discrete variable's next value; 0 for a real one."""
+    return 1 / np.array([each.levels for each in space.variables])

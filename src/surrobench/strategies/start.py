@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from surrobench.core.errors import InputError, Unsuitable
 from surrobench.core.history import History
 from surrobench.core.oracle import Oracle
-from surrobench.core.types import Count
+from surrobench.core.types import Array, Count
 from surrobench.designs import DESIGNS
 
 
@@ -24,7 +25,20 @@ class Start:
         if not len(oracle.history):
             extra = oracle.n_conditions if self.span_conditions else 0
             size = min(self.design_size or default_size, oracle.budget)
-            points = DESIGNS.load(self.design)(size, oracle.dimension + extra, oracle.design_rng())
+            points = self._points(size, oracle.dimension + extra, oracle)
             X, conditions = points[:, : oracle.dimension], points[:, oracle.dimension :]
             oracle.evaluate(X, conditions=conditions if extra else None)
         return oracle.history
+
+    def _points(self, size: int, dimension: int, oracle: Oracle) -> Array:
+        """A structured design has a size of its own, and part of one is no design."""
+        try:
+            points = DESIGNS.load(self.design)(size, dimension, oracle.design_rng())
+        except InputError as error:
+            raise Unsuitable(str(error)) from error
+        if len(points) > oracle.budget:
+            raise Unsuitable(
+                f"the design {self.design!r} has {len(points)} points, and the budget is "
+                f"{oracle.budget}"
+            )
+        return points

@@ -47,7 +47,7 @@ class FeasibleDirections(GradientMethod):
 
     def descend(self, smooth: Smooth) -> None:
         x, length, near = _feasible_start(smooth), 0.25, 0.1
-        while x is not None and near > 1e-7:
+        while x is not None and near > 1e-7 and smooth.slopes(x)[0].any():
             df, dG = smooth.slopes(x)
             active = smooth.values(x)[1] > -near * np.linalg.norm(dG, axis=1)
             normals = _unit(np.vstack([df, dG[active]]))

@@ -17,7 +17,7 @@ class Grid:
 
     def refuses(self, oracle: Oracle) -> str | None:
         if oracle.budget < 2**oracle.dimension:
-            return f"needs {2**oracle.dimension} calls for two levels of each variable"
+            return f"it needs {2**oracle.dimension} calls for two levels of each variable"
         return None
 
     def __call__(self, oracle: Oracle, rng: Generator) -> None:

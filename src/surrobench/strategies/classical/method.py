@@ -1,5 +1,6 @@
 """The driver of every classical method: design, scalarisation, penalty stages and restarts."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -8,7 +9,7 @@ from surrobench.core.oracle import Oracle
 from surrobench.core.types import Generator
 from surrobench.strategies.classical.scalarise import Scalarised
 from surrobench.strategies.classical.target import PENALTIES, Aim, Target
-from surrobench.strategies.direct import Calls, Direct, Population, default_population
+from surrobench.strategies.direct import Calls, Direct, Population
 from surrobench.strategies.evolution import best
 
 
@@ -63,9 +64,9 @@ class Classical(Scalarised, Direct):
 class PopulationMethod(Classical):
     """A method that moves many designs, and compares them by violation first, then by value."""
 
-    population: Population | None = None  # by default a fifth of the budget, and 40 at most
+    population: Population | None = None  # by default √budget, and 100 at most
 
     takes_constraints = True
 
     def members(self, oracle: Oracle) -> int:
-        return self.population or default_population(oracle.budget)
+        return self.population or min(max(math.isqrt(oracle.budget), 4), 100)

@@ -9,6 +9,7 @@ from surrobench.core.history import Outcome
 from surrobench.core.types import Array, Generator
 from surrobench.strategies.classical.method import Classical
 from surrobench.strategies.classical.target import Target
+from surrobench.strategies.evolution import level_widths
 
 FIRST_STEP, LAST_STEP = 0.25, 1e-6  # shares of a variable's range
 
@@ -19,7 +20,7 @@ class NelderMead(Classical):
 
     def search(self, target: Target, start: Outcome, rng: Generator) -> None:
         x = start.X[0]
-        steps = np.maximum(FIRST_STEP, _level_widths(target))
+        steps = np.maximum(FIRST_STEP, level_widths(target.space))
         simplex = np.vstack([x, x + np.diag(np.where(x < 0.5, steps, -steps))])
         options = {"initial_simplex": simplex, "xatol": LAST_STEP, "fatol": np.inf}
         options |= {"adaptive": len(x) > 2, "maxfev": np.inf, "maxiter": np.inf}
@@ -36,7 +37,7 @@ class HookeJeeves(Classical):
     def search(self, target: Target, start: Outcome, rng: Generator) -> None:
         base, f_base, step = start.X[0], target.numbers(start)[0], FIRST_STEP
         while step > LAST_STEP:
-            steps = np.maximum(step, _level_widths(target))
+            steps = np.maximum(step, level_widths(target.space))
             x, f = _probe(target, base, f_base, steps)
             if f >= f_base:
                 step /= 2
@@ -55,8 +56,3 @@ def _probe(target: Target, x: Array, f: float, steps: Array) -> tuple[Array, flo
                 x, f = y, value
                 break
     return x, f
-
-
-def _level_widths(target: Target) -> Array:
-    """The step that reaches a discrete variable's next value; 0 for a real one."""
-    return 1 / np.array([each.levels for each in target.space.variables])

@@ -58,7 +58,7 @@ class Memetic(PopulationMethod):
             children = target(offspring(population.X, size, target.space, rng))
             leader = best(children, 1)
             if target.space.continuous.any() and not leader.failed[0]:
-                smooth = Smooth(target, leader.X[0])
+                smooth = Smooth(target, leader.X[0], target.space.continuous)
                 polished = smooth.outcome(sqp(smooth, self.local_steps))
                 children = merge(children, target.view(polished))
             population = best(merge(population, children), size)

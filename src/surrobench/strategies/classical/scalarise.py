@@ -44,10 +44,10 @@ class Scalarised:
     def refuses(self, oracle: Oracle) -> str | None:
         count = oracle.n_objectives
         if count > 1 and not self.scalarise:
-            return f'takes one objective, not {count}; add, say, scalarise = "goal-attainment"'
+            return f'it takes one objective, not {count}; add, say, scalarise = "goal-attainment"'
         for name, given in (("weights", self.weights), ("goals", self.goals)):
             if given and len(given) != count:
-                return f"has {len(given)} {name} for {count} objectives"
+                return f"it has {len(given)} {name} for {count} objectives"
         return None
 
     def aims(self, oracle: Oracle, first: bool, rng: Generator) -> Iterator[tuple[Aim, float]]:

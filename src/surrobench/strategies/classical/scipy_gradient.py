@@ -76,7 +76,10 @@ def _unbounded(smooth: Smooth, method: str, **options: Any) -> None:
         x, dx = point(z), np.cos(z) / 2
         df, h = smooth.slopes(x)[0], smooth.steps(x)
         H = np.array([smooth.slopes(y)[0] - df for y in x + np.diag(h)]) / h[:, None]
-        return (H + H.T) / 2 * np.outer(dx, dx) - np.diag(df * np.sin(z) / 2)
+        curvatures, axes = np.linalg.eigh(
+            (H + H.T) / 2 * np.outer(dx, dx) - np.diag(df * np.sin(z) / 2)
+        )
+        return axes * np.abs(curvatures) @ axes.T  # Newton-CG stalls where one is negative
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?i).*line search")  # it ends this start, no more

@@ -11,24 +11,27 @@ from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Generator
 from surrobench.strategies.classical.method import Classical
 from surrobench.strategies.classical.target import Target
+from surrobench.strategies.evolution import best, level_widths
 
 
 class Smooth:
-    """A target as a function of its real coordinates. The others stay as they are in `start`."""
+    """A target as a function of its `free` coordinates. The others stay as in `start`."""
 
-    def __init__(self, target: Target, start: Array, step: float | None = None) -> None:
+    def __init__(
+        self, target: Target, start: Array, free: Array, step: float | None = None
+    ) -> None:
         self.target = target
         self.step = step or (0.02 if target.calls.oracle.noisy else 1e-6)
-        self._start, self._real = start, target.space.continuous
-        self.x0 = start[self._real]
+        self._start, self._free, self.x0 = start, free, start[free]
+        self._steps = np.maximum(self.step, level_widths(target.space))[free]
         # SciPy asks for the objective and the constraints apart, which noise would make two calls.
         self._outcomes: dict[bytes, Outcome] = {}
         self._slopes: dict[bytes, tuple[Array, Array]] = {}
 
     def points(self, X: Array) -> Array:
-        """Whole designs for rows of real coordinates."""
+        """Whole designs for rows of free coordinates."""
         whole = np.tile(self._start, (len(X), 1))
-        whole[:, self._real] = X
+        whole[:, self._free] = X
         return whole
 
     def outcome(self, x: Array) -> Outcome:
@@ -45,7 +48,7 @@ class Smooth:
 
     def steps(self, x: Array) -> Array:
         """A step along each axis: forwards, or backwards where that would leave the cube."""
-        return np.where(x + self.step <= 1, self.step, -self.step)
+        return np.where(x + self._steps <= 1, self._steps, -self._steps)
 
     def slopes(self, x: Array) -> tuple[Array, Array]:
         """∇f (dimension,) and ∇g (constraints, dimension), at one call a coordinate."""
@@ -76,7 +79,11 @@ class Smooth:
 
 @dataclass(frozen=True, kw_only=True)
 class GradientMethod(Classical):
-    """A subclass writes `descend`. Integers and choices change only from one start to the next."""
+    """A subclass writes `descend`.
+
+    A first descent also moves the discrete variables that have an order, by the slope to their
+    next value. A second holds them. Names change only from one start to the next.
+    """
 
     step: Annotated[float, Gt(0), Le(0.25)] | None = None  # of a range: 1e-6, or 0.02 with noise
 
@@ -84,9 +91,16 @@ class GradientMethod(Classical):
         raise NotImplementedError
 
     def search(self, target: Target, start: Outcome, rng: Generator) -> None:
-        self.descend(Smooth(target, start.X[0], self.step))
+        real = target.space.continuous
+        ordered = np.array([not each.unordered for each in target.space.variables])
+        if (ordered != real).any():
+            with target.calls.share(0.5):
+                self.descend(Smooth(target, start.X[0], ordered, self.step))
+            start = best(target.view(target.calls.pool(1, rng)), 1)
+        if real.any():
+            self.descend(Smooth(target, start.X[0], real, self.step))
 
     def refuses(self, oracle: Oracle) -> str | None:
-        if not oracle.space.continuous.any():
-            return "needs a real variable to take a gradient along"
+        if all(each.unordered for each in oracle.space.variables):
+            return "it needs a numeric variable to take a gradient along"
         return super().refuses(oracle)

@@ -34,8 +34,8 @@ class Refine(Local):
         local, (low, high) = _near(models, history, region.centre, region.size), region.box()
         spread = space.snap(rng.uniform(low, high, (200, dimension)))
         optimum = best(imagine(local, np.vstack([region.centre, spread])), 1).X
-        for scale in region.size * 0.7 ** np.arange(4, 24):  # a shrinking random search
-            X = (optimum + scale * rng.normal(size=(50, dimension))).clip(low, high)
+        for scale in region.size * 0.6 ** np.arange(3, 15):  # a shrinking random search
+            X = (optimum + scale * rng.normal(size=(100, dimension))).clip(low, high)
             optimum = best(imagine(local, np.vstack([optimum, hop(X, space, rng)])), 1).X
         if cdist(optimum, history.X).min() > APART * region.size:
             return optimum
