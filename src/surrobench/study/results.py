@@ -109,8 +109,8 @@ class Results:
         blocks = [_ranked(contest, contest.among(self.runs)) for contest in self.contests]
         return pd.concat(blocks, ignore_index=True)
 
-    def progress(self, problem: str) -> pd.DataFrame:
-        """The contest's measure after each call: a row a (method, seed), a column a call."""
+    def progress(self, problem: str, measure: str = "quality") -> pd.DataFrame:
+        """A column of `curves` after each call: a row a (method, seed), a column a call."""
         if self.curves.empty:
             raise InputError("only a study with strategies has progress")
         if problem not in self.stored.manifest["problems"]:
@@ -118,7 +118,7 @@ class Results:
         paid = self.curves[(self.curves["problem"] == problem) & ~self.curves["audit"]]
         budget = self.stored.manifest["problems"][problem]["budget"]
         return pd.DataFrame(
-            paid["quality"].to_numpy().reshape(-1, budget),
+            paid[measure].to_numpy().reshape(-1, budget),
             index=pd.MultiIndex.from_frame(paid[["method", "seed"]].iloc[::budget]),
             columns=pd.RangeIndex(1, budget + 1, name="evaluation"),
         )

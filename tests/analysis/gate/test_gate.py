@@ -116,7 +116,8 @@ def test_pooled_scales_are_frozen(run_study, tmp_path, monkeypatch):
     (tmp_path / "two.py").write_text(
         "import os, surrobench as sb\n"
         "outputs = [sb.Output('a', 'min'), sb.Output('b', 'max')]\n"
-        "two = sb.Problem('two', [sb.Variable('x')], outputs, lambda d: {'a': d['x'], 'b': d['x']})\n"
+        "two = sb.Problem('two', [sb.Variable('x')], outputs,"
+        " lambda d: {'a': d['x'], 'b': d['x']})\n"
         "def spread(oracle, rng):\n"
         "    oracle.evaluate(rng.random((20, 1)) * float(os.environ.get('REACH', 1)))\n"
     )
