@@ -4,7 +4,7 @@ Inputs often change the pace of a process more than its course. The rates w are 
 one curve of s fits all the histories best. The power p is 1, or 1/2 for what diffuses.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
@@ -21,7 +21,7 @@ TUNING_RUNS = 25
 TUNING_PLACES = 200
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Clock:
     centre: Array
     rates: Array
@@ -46,8 +46,7 @@ def choose_clock(
     whole = _coefficients(y.reshape(len(X), -1))
     if not whole.size or most < 2:
         return None
-    held_out = best_spline(np.column_stack([X, durations]), whole).held_out
-    to_beat = np.sqrt(np.sum(held_out**2) / y.size)
+    to_beat = best_spline(np.column_stack([X, durations]), whole).error / np.sqrt(y[0].size)
     kept, lost = _thinned(instants, y, most, to_beat / 20)
     times, y = np.outer(durations, instants[kept]), y[:, kept]
     C = _coefficients(y.reshape(times.size, -1))
@@ -55,13 +54,15 @@ def choose_clock(
         return None
 
     def error(clock: Clock) -> float:
-        held_out = Spline(clock.rows(X, times), C, degree=2, run=len(kept)).held_out
-        return np.hypot(np.sqrt(np.sum(held_out**2) / y.size), lost)
+        spline = Spline(clock.rows(X, times), C, degree=2, run=len(kept))
+        return np.hypot(spline.error / np.sqrt(y[0].size), lost)
 
-    paces = (np.zeros(X.shape[1]), _rates(X, times, C))
-    clocks = [Clock(X.mean(axis=0), rates, power) for rates in paces for power in (1, 0.5)]
-    errors = list(map(error, clocks))
-    return (clocks[np.argmin(errors)], kept) if min(errors) < to_beat else None
+    paces = [np.zeros(X.shape[1]), *(_rates(X, times, C, sized) for sized in (False, True))]
+    errors = {clock: error(clock) for clock in (Clock(X.mean(axis=0), w, 0.5) for w in paces)}
+    even = replace(min(errors, key=errors.__getitem__), power=1)
+    errors[even] = error(even)
+    best = min(errors, key=errors.__getitem__)
+    return (best, kept) if errors[best] < to_beat else None
 
 
 def _coefficients(Y: Array) -> Array:
@@ -80,15 +81,23 @@ def _thinned(instants: Array, y: Array, most: int, enough: float) -> tuple[Array
         count += count // 3
 
 
-def _rates(X: Array, times: Array, C: Array) -> Array:
-    span = np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), np.inf)
-    C = C[:, :10] / np.abs(C).max()
+def _rates(X: Array, times: Array, C: Array, sized: bool) -> Array:
+    """The w of the least-squares fit C ≈ a constant + exp(v·x) × a polynomial that is 0 at s = 0.
 
-    def misfit(rates: Array) -> Array:
-        s = Clock(X.mean(axis=0), rates / span, 1).rows(X, times)[:, -1]
-        curves = chebvander(2 * s / s.max() - 1, 6)
-        return (C - curves @ np.linalg.lstsq(curves, C)[0]).ravel()
-
+    Unless `sized`, v = 0. A larger response and a faster one are hard to tell apart, so try both.
+    """
     if not X.shape[1]:
-        return span
-    return least_squares(misfit, np.zeros(X.shape[1]), bounds=(-10, 10), max_nfev=20).x / span
+        return np.zeros(0)
+    span = np.where(np.ptp(X, axis=0) > 0, np.ptp(X, axis=0), np.inf)
+    U, C = ((X - X.mean(axis=0)) / span).repeat(times.shape[1], axis=0), C[:, :10] / np.abs(C).max()
+
+    def misfit(both: Array) -> Array:
+        pace, *size = np.exp(both.reshape(-1, len(span)) @ U.T)
+        s = times.ravel() * pace
+        s /= s.max()
+        curves = np.prod([s, *size], axis=0)[:, None] * chebvander(2 * s - 1, 6)
+        curves = np.column_stack([np.ones(len(s)), curves])
+        return (C - curves @ np.linalg.lstsq(curves, C, rcond=1e-8)[0]).ravel()
+
+    found = least_squares(misfit, np.zeros((1 + sized) * len(span)), bounds=(-10, 10), max_nfev=20)
+    return found.x[: len(span)] / span

@@ -44,7 +44,7 @@ class Spline:
     """Fitted on construction to `Y`, (points, outputs), whose columns count by their size.
 
     A run is `run` consecutive rows. `held_out` is y − ŷ of each run when it is left out, at fixed
-    settings; it also calibrates the variance of each output.
+    settings. It calibrates each output's variance, and `error` is the mean of its norm over runs.
     """
 
     def __init__(self, X: Array, Y: Array, degree: int = 1, run: int = 1) -> None:
@@ -75,7 +75,7 @@ class Spline:
         self.held_out = (covariance @ self.weights.reshape(len(by_run), run, -1)).reshape(Y.shape)
         expected = np.diagonal(covariance, axis1=1, axis2=2).reshape(-1, 1)
         self.variances = np.mean(self.held_out**2 / expected, axis=0)
-        self.error = math.sqrt(np.mean(self.held_out**2))
+        self.error = np.linalg.norm(self.held_out.reshape(len(by_run), -1), axis=1).mean()
 
     def predict(self, X: Array, return_std: bool = False) -> Any:
         blocks = np.split((X - self.centre) / self.span, range(BLOCK, len(X), BLOCK))
@@ -157,20 +157,20 @@ def _tune(points: _Points, Y: Array) -> Array:
         r2 = cdist(A, A, "sqeuclidean")
         by_r2 = by_K * np.divide(power * K - (-r2) ** degree, r2, out=0 * r2, where=r2 > 0)
         by_scale = 2 * np.sum(A * (by_r2.sum(axis=1)[:, None] * A - by_r2 @ A), axis=0)
-        by_power = _kernel(r2, power + 1e-4, degree) - _kernel(r2, power - 1e-4, degree)
-        gradient = np.r_[by_scale, np.sum(by_K * by_power) / 2e-4, nugget * np.trace(by_K)]
+        by_power = (_kernel(r2, power + 1e-5, degree) - K) / 1e-5
+        np.fill_diagonal(by_power, 0 if degree else -1 / power**2)
+        gradient = np.r_[by_scale, np.sum(by_K * by_power), nugget * np.trace(by_K)]
         off = settings - usual
         value = m * math.log(misfit) + 2 * np.log(L.diagonal()).sum() + stiffness @ off**2
         return value / m, (gradient + 2 * stiffness * off) / m
 
     starts = [np.r_[usual[:-1], each] for each in LOG_NUGGETS]
     values = [deviance(each)[0] for each in starts]
-    found = minimize(
-        deviance,
-        starts[int(np.argmin(values))],
-        jac=True,
-        method="L-BFGS-B",
-        bounds=[(-4, 4)] * d + [(least, most), (LOG_NUGGETS[0], LOG_NUGGETS[-1])],
-        options={"ftol": 1e-5, "maxfun": 60},
+    bounds = [(-4, 4)] * d + [(least, most), (LOG_NUGGETS[0], LOG_NUGGETS[-1])]
+    options = {"ftol": 1e-4, "maxfun": 60}
+    ends = (  # "it is all noise" is a local minimum, so exact data get a start of their own
+        minimize(deviance, starts[i], jac=True, bounds=bounds, options=options)
+        for i in sorted({0, int(np.argmin(values))})
     )
+    found = min(ends, key=lambda each: each.fun)
     return found.x if values[0] - found.fun > 2 * free / (m - free - 1) else usual
