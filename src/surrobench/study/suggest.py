@@ -4,7 +4,7 @@ import math
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,7 @@ from surrobench.study.optimisation.method import build_strategy, own_surrogate
 MAX_DESIGNS = 1000
 Z_95 = 1.959964
 
-Table = pd.DataFrame | str | os.PathLike[str] | None
+Table: TypeAlias = pd.DataFrame | str | os.PathLike[str] | None
 
 
 def suggest(
@@ -116,7 +116,7 @@ def _runs(problem: Problem, table: Table) -> tuple[Columns, Columns]:
     else:
         blank = Path(table).is_file() and Path(table).stat().st_size <= 4  # a BOM or a line end
         frame, where = pd.DataFrame() if blank else read_table(Path(table)), str(table)
-    names = [each.name for each in (*problem.variables, *problem.outputs)]
+    names = [each.name for each in problem.variables] + [each.name for each in problem.outputs]
     frame = frame.copy() if len(frame) else pd.DataFrame(columns=names)
     try:
         for name in (each.name for each in problem.outputs):  # as printed, with no result added yet
@@ -152,7 +152,7 @@ def _predictions(problem: Problem, models: Models, X: Array) -> dict[str, Array]
             problem.objectives, models.objectives, problem.signs, strict=True
         )
     }
-    columns = {}
+    columns: dict[str, Array] = {}
     for name in (each.name for each in problem.outputs if each.name in scaled):
         model, factor, offset = scaled[name]
         mean, std = model.warped(models.features(X))

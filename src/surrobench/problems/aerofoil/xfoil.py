@@ -9,7 +9,7 @@ import tempfile
 import threading
 import uuid
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -45,7 +45,7 @@ def xfoil_solver() -> CallSolver:
     return CallSolver(
         _performance,
         digest("xfoil", PROCEDURE, file_digest(Path(program))),
-        outputs=(Output("efficiency"), Output("stall_margin")),
+        outputs=(Output("efficiency"), Output("stall_margin"), Output("hung_sweeps")),
         folders=True,
     )
 
@@ -58,7 +58,8 @@ def _performance(design: Design, folder: Path) -> dict[str, Any]:
         needs_display = _needs_display(shutil.which("xfoil"), shutil.which("Xvfb"))
     rows: Rows = {}
     hangs = 0
-    with _display(folder) if needs_display else nullcontext({}) as display:
+    with ExitStack() as stack:
+        display = stack.enter_context(_display(folder)) if needs_display else {}
         for start in STARTS:
             for angles in ((start, 22, 0.5), (start, -2, -0.5)):
                 found, hung = sweep("LOAD foil.dat", design["re"], angles, folder, display)

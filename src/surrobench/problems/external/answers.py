@@ -3,13 +3,20 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from surrobench.core.errors import unknown
 from surrobench.core.problem import Output
 from surrobench.problems.external.process import CallFailed
+
+
+class Timed(NamedTuple):
+    """An answer with its own duration, which leaves out the time to start a process."""
+
+    answer: Any
+    seconds: float
 
 
 def checked(answer: Any, outputs: Sequence[Output]) -> dict[str, Any]:

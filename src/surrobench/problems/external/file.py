@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from surrobench.core.errors import InputError
+from surrobench.core.errors import InputError, SimulatorError
 from surrobench.core.fingerprint import digest, object_digest
 from surrobench.core.options import read_toml, validate
 from surrobench.core.problem import Problem
@@ -93,7 +93,7 @@ def _command(
     depends: Sources,
 ) -> tuple[Command, object]:
     """The call, and what identifies it."""
-    picks = {}
+    picks: dict[str, Pick] = {}
     for name, each in listed.items():
         try:
             picks |= {name: Pick(each.pattern, each.file or LOG)} if each.pattern else {}
@@ -153,7 +153,7 @@ class _Missing:
     path: Path
 
     def __call__(self, design: Design) -> Any:
-        raise InputError(f"{self.path}: to run it, give a 'command', a 'function' or a 'table'")
+        raise SimulatorError(f"{self.path}: to run it, give a 'command', a 'function' or a 'table'")
 
 
 def _with_matches(

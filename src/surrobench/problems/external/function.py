@@ -18,6 +18,7 @@ import cloudpickle
 
 from surrobench.core.errors import SimulatorError
 from surrobench.core.types import Design
+from surrobench.problems.external.answers import Timed
 from surrobench.problems.external.process import LOG, CallFailed, Tree, failure_of, outlive
 from surrobench.problems.external.sources import Sources
 from surrobench.problems.external.waiting import wait_until
@@ -50,7 +51,7 @@ class Server:
         self.startup_seconds = time.perf_counter() - start
         self._own = self.tree.members()
 
-    def ask(self, message: object, timeout: float | None) -> tuple[Any, str] | None:
+    def ask(self, message: object, timeout: float | None) -> tuple[Any, ...] | None:
         """The reply; None if time ran out or the process has ended."""
         connection, process = self._connection, self.tree.process
         try:
@@ -83,26 +84,25 @@ class Isolated:
     def __reduce__(self) -> tuple[Any, ...]:
         return Isolated, (self.load, self.timeout, self.guarded)
 
-    def __call__(self, design: Design, folder: Path) -> Any:
+    def __call__(self, design: Design, folder: Path) -> Timed:
         self.guarded.check()
         server, reusable = self._take(), False
         try:
-            start = time.perf_counter()
             reply = server.ask((design, str(folder), LOG), self.timeout)
             if reply is None:
                 outlive(status := server.tree.process.poll())
                 raise failure_of(status, self.timeout, folder)
-            too_quick_to_fork = time.perf_counter() - start < 5e-4
+            answer, failure, seconds = reply
+            too_quick_to_fork = seconds < 1e-4
             reusable = too_quick_to_fork or not server.left_children()
         finally:
             if reusable:
                 self._give_back(server)
             else:
                 server.end()
-        answer, failure = reply
         if failure:
             raise CallFailed(failure)
-        return answer
+        return Timed(answer, seconds)
 
     def _take(self) -> Server:
         with self._lock:

@@ -1,13 +1,14 @@
 """The process in which a user's function runs. A script, so that it imports no more than it must.
 
 It is sent how to load the function, and then one (design, folder) after another. To each it
-answers (the outputs as plain data, a failure or "").
+answers (the outputs as plain data, a failure or "", seconds).
 """
 
 import ctypes
 import os
 import pickle
 import sys
+import time
 import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -52,17 +53,18 @@ def main() -> None:
         with open(log, "ab", buffering=0) as file:  # noqa: PTH123
             os.dup2(file.fileno(), 1)
             os.dup2(file.fileno(), 2)
+        start, answer, failure = time.perf_counter(), None, ""
         try:
             answer = function(**design)
             answer = answer._asdict() if hasattr(answer, "_asdict") else answer
             if hasattr(answer, "items"):
-                reply = {str(name): plain(value) for name, value in answer.items()}, ""
+                answer = {str(name): plain(value) for name, value in answer.items()}
             else:
-                reply = plain(answer), ""
+                answer = plain(answer)
         except (Exception, SystemExit) as error:
-            reply = None, reason(error)
+            answer, failure = None, reason(error)
         flush_c_streams(None)
-        connection.send(reply)
+        connection.send((answer, failure, time.perf_counter() - start))
 
 
 if __name__ == "__main__":

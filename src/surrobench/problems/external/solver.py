@@ -1,7 +1,6 @@
 """A function of one design as a `Solver`: calls run side by side, and are paid for once."""
 
 import errno
-import itertools
 import json
 import math
 import tempfile
@@ -22,7 +21,7 @@ from surrobench.core.errors import InputError, SimulatorError
 from surrobench.core.fingerprint import digest, object_digest
 from surrobench.core.problem import Output
 from surrobench.core.types import Array, Columns, Design
-from surrobench.problems.external.answers import checked
+from surrobench.problems.external.answers import Timed, checked
 from surrobench.problems.external.process import CallFailed, last_lines, printable, scratch
 from surrobench.problems.external.store import QUICK, Call, Store, key_of
 from surrobench.problems.external.waiting import STOP, drain, locked, slot
@@ -137,15 +136,15 @@ class CallSolver:
     def _run(self, design: Design) -> Call:
         """Call, and after a failure call again up to `retries` times."""
         seconds = 0.0
-        for retries_left in itertools.count(self.retries, -1):
-            attempt = self._in_folder if self.folders else self._in_process
-            call = attempt(design, retries_left == 0)
+        for attempt in range(self.retries + 1):
+            last = attempt == self.retries
+            call = self._in_folder(design, last) if self.folders else self._in_process(design)
             seconds += call.seconds
-            if not call.failure or retries_left == 0:
+            if not call.failure:
                 break
         return call if seconds == call.seconds else replace(call, seconds=seconds)
 
-    def _in_process(self, design: Design, last: bool) -> Call:
+    def _in_process(self, design: Design) -> Call:
         start, log = time.perf_counter(), []
         try:
             outputs = checked(self.call(dict(design)), self.outputs)
@@ -166,8 +165,9 @@ class CallSolver:
         with scratch(parent / f"surrobench-{name}", 0o777 if self.store else 0o700) as folder:
             start = time.perf_counter()
             try:
-                outputs = checked(self.call(design, folder), self.outputs)
-                call = Call(outputs, seconds=time.perf_counter() - start)
+                done = self.call(design, folder)
+                done = done if isinstance(done, Timed) else Timed(done, time.perf_counter() - start)
+                call = Call(checked(done.answer, self.outputs), seconds=done.seconds)
             except CallFailed as error:
                 seconds = time.perf_counter() - start
                 call = Call({}, printable(str(error)), seconds, log=last_lines(folder, 10))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from surrobench.core.errors import InputError
+from surrobench.core.errors import InputError, SimulatorError
 from surrobench.core.fingerprint import digest, file_digest, imported_files
 
 
@@ -27,7 +27,7 @@ class Sources:
         """An edit in mid-study would file the new simulator's answers as the old one's."""
         for file, each in self.hashes.items():
             if not file.is_file() or _hash(file) != each:
-                raise InputError(f"{file} has changed since the study began; start it again")
+                raise SimulatorError(f"{file} has changed since the study began; start it again")
 
 
 def sources(files: Iterable[Path]) -> Sources:
@@ -43,7 +43,7 @@ def sources(files: Iterable[Path]) -> Sources:
 def _hash(file: Path) -> str:
     stat = file.stat()
     if stat.st_size < 100_000:
-        return file_digest(file)
+        return digest(file.read_bytes())
     return _hash_once(file, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
 
 

@@ -1,0 +1,109 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import surrobench as sb
+from surrobench.cli import app
+from surrobench.core.errors import InputError
+from surrobench.study.suggest import suggest
+
+DECLARED = """
+[variables]
+x = { low = 0, high = 10 }
+metal = { choices = ["steel", "brass"] }
+[objectives]
+gain = "max"
+[constraints]
+load = { min = 100, max = 160 }
+"""
+
+
+def simulate(frame):
+    x, brass = frame["x"], frame["metal"] == "brass"
+    return frame[["x", "metal"]].assign(gain=50 - (x - 8) ** 2 + 5 * brass, load=100 + 10 * x)
+
+
+@pytest.fixture
+def problem(tmp_path):
+    (tmp_path / "p.toml").write_text(DECLARED)
+    return tmp_path / "p.toml"
+
+
+@pytest.fixture
+def runs():
+    return simulate(pd.DataFrame({"x": np.linspace(0, 10, 12), "metal": ["steel", "brass"] * 6}))
+
+
+def test_a_short_table_gets_the_rest_of_the_design_that_a_study_would_run(tmp_path):
+    strategy = {"name": "ei", "design_size": 7}
+    study = sb.Study(problems=["branin"], strategies=[strategy], budget=7, seeds=[3])
+    design = sb.run(study, tmp_path, jobs=1, report=False, quiet=True).evaluations
+    names = [each.name for each in sb.problem("branin").variables]
+    first = suggest("branin", None, 3, strategy=strategy, seed=3)
+    assert first.equals(design[names][:3])
+    rest = suggest("branin", design.iloc[[5, 0, 2]].round(3), 4, strategy=strategy, seed=3)
+    np.testing.assert_array_equal(rest[names], design[names].iloc[[1, 3, 4, 6]])
+
+
+def test_asking_and_telling_finds_the_constrained_maximum(problem):
+    table = pd.DataFrame()
+    for _ in range(8):
+        table = pd.concat([table, simulate(suggest(problem, table, 2))], ignore_index=True)
+    assert not table.duplicated().any()
+    assert table.query("load <= 160")["gain"].max() == pytest.approx(51, abs=0.1)
+
+
+@pytest.mark.parametrize("surrogate", ["gp", "rbf"])
+@pytest.mark.parametrize("strategy", ["ei", "ifr", "nec"])
+def test_predictions_are_in_the_users_units_and_signs(problem, runs, strategy, surrogate):
+    designs = suggest(problem, runs, 2, strategy=strategy, surrogate=surrogate)
+    truth = simulate(designs)
+    assert len(designs) == 2 and "gain" not in designs
+    for name in ("gain", "load"):
+        low, middle, high = (designs[f"{name}_{end}"] for end in ("low", "predicted", "high"))
+        assert ((low <= middle) & (middle <= high)).all()
+        np.testing.assert_allclose(middle, truth[name], rtol=0.05)
+
+
+def test_running_and_failed_rows_are_not_proposed_again(tmp_path):
+    file = tmp_path / "p.toml"
+    file.write_text("variables.k = { low = 1, high = 10, type = 'integer' }\nobjectives.y = 'min'")
+    table = pd.DataFrame({"k": [1, 2, 3, 4, 7, 8, 9, 10], "failure": [None] * 7 + ["crashed"]})
+    table["y"] = [(k - 5.2) ** 2 for k in table["k"][:7]] + [None]
+    assert suggest(file, table)["k"].tolist() == [5]
+    table.loc[8] = [5, None, None]
+    assert suggest(file, table, 3)["k"].tolist() == [6]
+    assert "feasible_probability" not in suggest(file, table.drop(7))  # running is not failed
+    table.loc[9] = [6, None, None]
+    assert suggest(file, table).empty
+
+
+def test_a_match_is_worked_out_from_its_outputs(tmp_path):
+    file = tmp_path / "p.toml"
+    file.write_text("variables.x = { low = 0, high = 1 }\nobjectives.misfit.match.a = 0.9")
+    x = np.linspace(0, 1, 8)
+    assert suggest(file, pd.DataFrame({"x": x, "a": 3 * x}))["x"][0] == pytest.approx(0.3, abs=0.05)
+
+
+def test_bad_input(problem, runs):
+    for table, options, message in [
+        (runs.rename(columns={"gain": "gian"}), {}, "did you mean 'gian'"),
+        (problem.with_name("absent.csv"), {}, "absent.csv"),
+        (runs, {"strategy": "random"}, "model-based"),
+        (runs, {"strategy": "ehvi"}, "cannot take"),
+        (runs, {"n": 0}, "n is from 1"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            suggest(problem, table, **options)
+
+
+@pytest.mark.parametrize("text", ["", "x,metal,gain,load\n"])
+def test_the_command_starts_from_an_empty_table(problem, text):
+    (table := problem.with_name("runs.csv")).write_text(text)
+    result = CliRunner().invoke(app, ["suggest", str(problem), str(table), "-n", "10"])
+    designs = pd.read_csv(io.StringIO(result.stdout))
+    assert list(designs) == ["x", "metal"]
+    assert sorted(designs["x"].astype(int)) == list(range(10))  # a Latin hypercube
