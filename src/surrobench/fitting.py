@@ -1,0 +1,121 @@
+"""Compare surrogates on the user's own table, and predict with the winner."""
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from surrobench.core.errors import InputError
+from surrobench.core.export import file_name
+from surrobench.core.problem import Problem
+from surrobench.core.table import read_table
+from surrobench.report.build import build_report
+from surrobench.study.accuracy.predict import predict_rows, read_new, winner
+from surrobench.study.accuracy.table import table_problem
+from surrobench.study.entry import Entry, parse_entries
+from surrobench.study.results import Results, read_results
+from surrobench.study.runner import execute, plan_study
+from surrobench.study.spec import Study
+from surrobench.study.store import claim, open_folder
+
+Location: TypeAlias = str | os.PathLike[str]
+Names: TypeAlias = str | Sequence[str | int]
+
+SURROGATES = ("linear", "polynomial", "rbf", "gp", "random-forest", "gradient-boosting")
+MAX_POINTS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    results: Results
+    problem: Problem
+    surrogates: dict[str, Entry]
+
+    @property
+    def winners(self) -> dict[str, str]:
+        """The surrogate with the least cross-validated error, for each output that has one."""
+        split = self.results.runs["design"].iloc[0]
+        best = {each.name: winner(self.results, each.name, split) for each in self.problem.outputs}
+        return {output: run["method"] for output, run in best.items() if run is not None}
+
+    def predict(self, table: "pd.DataFrame | Location") -> pd.DataFrame:
+        """New rows with each output, its 95 % interval, and whether they lie `outside` the data."""
+        return predict_rows(
+            self.problem, self.results, self.surrogates, new_rows(self.problem, table)
+        )
+
+
+def fit(
+    table: "pd.DataFrame | Location",
+    inputs: Names = (),
+    outputs: Names = (),
+    *,
+    surrogates: Sequence[Any] = (),
+    group: Names = (),
+    choices: Names = (),
+    snapshots: Location | None = None,
+    max_points: int = MAX_POINTS,
+    seed: int = 0,
+    out: Location | None = None,
+    jobs: int | None = None,
+    report: bool = True,
+    quiet: bool = False,
+    command: str = "",
+    check: Callable[[Problem], object] | None = None,
+) -> Fit:
+    """Cross-validate surrogates on a table, in the results folder `out`.
+
+    `inputs` may be "rest". `group` holds rows that agree in those columns out together, and
+    `choices` are columns to take as labels. `check` sees the table's problem before any work.
+    """
+    if snapshots is None and not (inputs and outputs):
+        raise InputError("name the columns: --inputs X,Y (or rest) and --outputs A,B")
+    if snapshots is not None and outputs:
+        raise InputError("the snapshots are the output; leave out --outputs")
+    names = {"inputs": inputs or "rest", "outputs": outputs, "group": group, "choices": choices}
+    options: dict[str, Any] = {
+        key: [each] if isinstance(each, str) else list(map(str, each))
+        for key, each in names.items()
+    }
+    options["table"] = table if isinstance(table, pd.DataFrame) else os.fspath(table)
+    options["snapshots"] = snapshots and os.fspath(snapshots)
+    problem = table_problem(**options)
+    if check:
+        check(problem)
+    for key in ("table", "snapshots"):  # so that the study can be run again from anywhere
+        if isinstance(options[key], str):
+            options[key] = str(Path(options[key]).absolute())
+    entry = {"name": f"{table_problem.__module__}:table_problem", "label": problem.name, **options}
+    study = Study(
+        name=problem.name,
+        problems=[entry],
+        surrogates=surrogates or ([] if snapshots else SURROGATES),
+        seeds=[seed],
+        max_points=max_points,
+    )
+    plan, folder = plan_study(study), Path(out or Path("results") / file_name(problem.name))
+    if not quiet:
+        print(*problem.notes, sep="\n", file=sys.stderr)
+    with claim(folder):
+        execute(plan, folder, jobs=jobs, command=command, quiet=quiet)
+        results = read_results(open_folder(folder))
+        if report:
+            build_report(results)
+    entries = parse_entries("surrogate", study.surrogates, study.base)
+    return Fit(results, problem, {each.label: each for each in entries})
+
+
+def new_rows(problem: Problem, table: "pd.DataFrame | Location") -> pd.DataFrame:
+    """The rows to predict, once they are known to be readable."""
+    if any(each.shape for each in problem.outputs):
+        raise InputError("snapshots are predicted in Python, with surrobench.surrogate('pod')")
+    frame = table if isinstance(table, pd.DataFrame) else read_table(Path(table))
+    try:
+        read_new(problem, frame)
+    except InputError as error:
+        raise InputError(f"{'new rows' if frame is table else table}: {error}") from None
+    return frame

@@ -1,0 +1,159 @@
+"""A table of past runs as variables and outputs, with a sentence for all that was assumed."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from surrobench.core.columns import find_column, need_column, numbers
+from surrobench.core.errors import InputError
+from surrobench.core.space import Variable
+from surrobench.core.table_numbers import is_number
+from surrobench.core.types import Array
+
+ROW = "(row)"  # a column of each row's line in the file
+MAX_CHOICES = 50
+_QUANTITY = re.compile(r"[$€£(<>~]?\s*[-+−]?\d[\d.,' ]*\D*")  # such as 5 mm, 12% or (3)
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """The rows that have every input and some output. A missing output is NaN."""
+
+    variables: tuple[Variable, ...]
+    columns: dict[str, Array]  # every variable and output, and `ROW`
+    kept: Array  # which of the table's rows these are
+    notes: tuple[str, ...]
+
+
+def column_named(table: pd.DataFrame, name: str) -> Any:
+    """The column with this name or, under a header of words, at this position from 1."""
+    by_position = name.isdecimal() and not any(is_number(str(each)) for each in table.columns)
+    if by_position and 1 <= int(name) <= table.shape[1]:
+        name = str(table.columns[int(name) - 1])
+    return need_column(table, name)
+
+
+def label_key(cell: Any) -> str:
+    """What two spellings of one choice have in common."""
+    text = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+
+
+def labels(cells: pd.Series) -> Array:
+    """A column of choices, each in its commonest spelling; None where empty."""
+    texts = [f"{c:.15g}" if isinstance(c, float) else str(c) for c in cells]
+    spelling = {label_key(text): text for text, _ in reversed(Counter(texts).most_common())}
+    found = np.array([spelling[label_key(text)] for text in texts], dtype=object)
+    found[cells.isna().to_numpy()] = None
+    return found
+
+
+def _is_text(cells: pd.Series) -> bool:
+    """Whether most cells are words. Numbers with a unit or a sign are a fault, not choices."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return False
+    texts = list(map(str, cells.dropna()))
+    return sum(not (is_number(t) or _QUANTITY.fullmatch(t)) for t in texts) > len(texts) / 2
+
+
+def _input(cells: pd.Series, as_choices: bool) -> Array:
+    if as_choices or _is_text(cells):
+        return labels(cells)
+    try:
+        return numbers(cells)
+    except InputError as error:
+        raise InputError(f"{error}; mend it, or list the column under 'choices'") from None
+
+
+def _failed(table: pd.DataFrame, names: Sequence[str]) -> Array:
+    if (column := find_column(table, "failure", names)) is None:
+        return np.zeros(len(table), dtype=bool)
+    no = ("nan", "", "0", "no", "false", "ok", "none", "-")
+    return np.array([label_key(cell) not in no for cell in table[column]], dtype=bool)
+
+
+def _present(values: Array) -> Array:
+    return pd.notna(values) if values.dtype == object else np.isfinite(values)
+
+
+def _wants_log(values: Array) -> bool:
+    """Whether the values span decades, and their logarithms are the more evenly spread."""
+    if values.min() <= 0 or values.max() < 30 * values.min():
+        return False
+    return bool(abs(pd.Series(np.log(values)).skew()) < abs(pd.Series(values).skew()) / 2)
+
+
+def _variable(name: str, values: Array, given: Mapping[str, Any]) -> Variable:
+    if values.dtype != object:
+        scale = "log" if _wants_log(values) and given.get("low", 1) > 0 else "linear"
+        found = {"low": float(values.min()), "high": float(values.max()), "scale": scale}
+        return Variable(**(found | dict(given) | {"name": name}))
+    choices = tuple(sorted(set(values)))
+    if len(choices) > MAX_CHOICES or len(choices) == len(values):
+        raise InputError(
+            f"column {name!r} has {len(choices):,} different texts in {len(values):,} rows, too "
+            f"many to learn from (the limit is {MAX_CHOICES}); leave it out of the inputs"
+        )
+    return Variable(**(dict(given) | {"name": name, "choices": choices}))
+
+
+def listed(rows: Sequence[Any], most: int = 5) -> str:
+    return ", ".join(map(str, rows[:most])) + (", ..." if len(rows) > most else "")
+
+
+def read_records(
+    table: pd.DataFrame,
+    inputs: Mapping[str, Mapping[str, Any]],
+    outputs: Sequence[str],
+    choices: Iterable[str] = (),
+) -> Records:
+    """`inputs` gives each input what is known of its `Variable`; the rest comes from the table."""
+    names, choices = [*inputs, *outputs], set(choices)
+    failed = _failed(table, names)
+    cells = {name: table[need_column(table, name, names)].mask(failed) for name in names}
+    columns = {name: _input(cells[name], name in choices) for name in inputs}
+    columns |= {name: numbers(cells[name]) for name in outputs}
+    present = {name: _present(values) for name, values in columns.items()}
+    for name in names:
+        if not present[name].any():
+            raise InputError(f"column {name!r} has no values")
+    has_inputs = np.all([present[name] for name in inputs], axis=0)
+    kept = has_inputs & (np.any([present[name] for name in outputs], axis=0) | (not outputs))
+    if not kept.any():
+        raise InputError("no row has all its inputs and an output")
+    lost = {"marked as failed": failed, "without a finite value of an input": ~failed & ~has_inputs}
+    lost |= {f"without a finite {name}": has_inputs & ~present[name] for name in outputs}
+    notes = [
+        f"Left out {rows.sum():,} of {len(table):,} rows {why} (row {listed(table.index[rows])})."
+        for why, rows in lost.items()
+        if rows.any()
+    ]
+    columns |= {name: np.where(present[name], columns[name], math.nan) for name in outputs}
+    lines = table.index if table.index.dtype.kind == "i" else np.arange(len(table))
+    columns = {k: v[kept] for k, v in (columns | {ROW: np.asarray(lines)}).items()}
+    variables = tuple(_variable(name, columns[name], given) for name, given in inputs.items())
+    notes += [note for each in variables if (note := _assumed(each, inputs[each.name]))]
+    return Records(variables, columns, kept, tuple(notes))
+
+
+def _assumed(variable: Variable, given: Mapping[str, Any]) -> str:
+    if variable.levels == 1:
+        return f"{variable.name} never varies, so no model sees it."
+    if variable.choices:
+        return f"{variable.name} is a choice among {listed(variable.choices, 12)}."
+    if variable.scale == "log" and "scale" not in given:
+        return f"{variable.name} spans decades, so models see its logarithm."
+    return ""
+
+
+def other_columns(table: pd.DataFrame, taken: Iterable[Any]) -> list[Any]:
+    """Every column that is not `taken`, empty, or the mark of a failed run."""
+    taken = {*taken, find_column(table, "failure")}
+    return [name for name, cells in table.items() if name not in taken and cells.notna().any()]

@@ -1,0 +1,221 @@
+"""Errors on unseen points: their table, their ratios to the best single model, and plots."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from surrobench.core.problem import Output
+from surrobench.report.digits import number
+from surrobench.report.section import Block, Chapter, Plot, Text, chapter_of
+from surrobench.report.style import GREY, Look, label, legend, looks, panels, short
+from surrobench.report.table import Table
+from surrobench.study.results import Contest, Results
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+HEADINGS = {
+    "rmse": "RMSE", "nrmse": "NRMSE", "r2": "R²", "max_error": "largest error", "mape": "MAPE %",
+    "press": "PRESS", "gmse": "GMSE", "coverage": "coverage", "fit_seconds": "fit (s)",
+}  # fmt: skip
+MAX_OUTPUTS = 4  # a problem whose predictions are drawn
+MAX_PANELS, MAX_COLUMNS, MAX_DOTS = 9, 7, 1500
+
+
+def section(results: Results) -> Iterator[Block]:
+    if results.stored.manifest["kind"] != "accuracy":
+        return
+    done = results.runs[results.runs["status"] == "done"]
+    for name, runs in done.groupby("problem", sort=False):
+        problem = results.problems[name]
+        outputs = [o for o in problem.outputs if not o.shape and (runs["output"] == o.name).any()]
+        if not outputs:
+            continue
+        yield chapter_of(name)
+        for i, output in enumerate(outputs):
+            own = runs[runs["output"] == output.name]
+            yield from _flattery(own)
+            yield _errors(name, output, own, folded=len(outputs) > MAX_OUTPUTS)
+            if i < MAX_OUTPUTS:
+                yield _parity(results, output, own)
+        if len(outputs) > MAX_OUTPUTS:
+            yield Text(
+                f"The first {MAX_OUTPUTS} outputs are drawn; the key 'outputs' picks others."
+            )
+        yield from _learning(results, name, runs[runs["output"].isin([o.name for o in outputs])])
+        if problem.draw_fit:
+            title = "Held-out predictions of the best surrogate on each task"
+            draw = partial(_draw_fit, results, name, runs)
+            yield Plot(f"fit-{name}", title, "Drawn by the problem.", draw, 4.8, foreign=True)
+    if done["method"].nunique() > 1:
+        yield Chapter("Errors relative to the best single model")
+        yield from _relative(results, "rmse")
+        yield from _relative(results, "gmse")
+
+
+def _medians(runs: pd.DataFrame) -> pd.DataFrame:
+    keys = ["design", "size", "method"]
+    return runs.groupby(keys, sort=False)[list(HEADINGS)].median().reset_index()
+
+
+def _errors(problem: str, output: Output, runs: pd.DataFrame, folded: bool) -> Table:
+    frame = _medians(runs).dropna(axis=1, how="all")
+    own_splits = runs["design"].str.contains("left out|random folds").any()
+    frame = frame.drop(columns=["size", "press", "gmse"] if own_splits else "mape", errors="ignore")
+    frame = frame.drop(
+        columns=[k for k in ("design", "size") if runs[k].nunique() == 1 and k in frame]
+    )
+    failed = runs.groupby(["design", "size", "seed"])["failures"].max().max()
+    caption = (
+        "On points that the model did not see; medians over the seeds that ran, if several. NRMSE "
+        "is RMSE over the output's standard deviation. Coverage is the share of true values inside "
+        "the model's own 95 % interval. "
+        + ("PRESS and GMSE are the sum and the mean of the squared leave-one-out errors on the "
+           "training points, at fixed hyperparameters. " if "gmse" in frame else "")
+        + (f"Up to {failed:,} points a run had failed or lacked this output, and were left out."
+           if failed else "")
+    )  # fmt: skip
+    return Table(
+        f"errors-{problem}-{output.name}",
+        f"Errors in {label(output)}",
+        caption.strip(),
+        frame.rename(columns=HEADINGS),
+        better={HEADINGS[k]: "min" for k in ("rmse", "max_error", "gmse") if k in frame},
+        within=[k for k in ("design", "size") if k in frame],
+        folded=folded,
+    )
+
+
+def _flattery(runs: pd.DataFrame) -> Iterator[Text]:
+    """On a grid: how much worse the best model is between levels than random folds say."""
+    best = runs.loc[runs.groupby("design", sort=False)["rmse"].idxmin()]
+    random, *others = best.itertuples()
+    if random.design == "random folds" and random.rmse > 0 and others:
+        worst = max(others, key=lambda run: run.rmse)
+        yield Text(
+            f"The least RMSE of {random.output} is {number(random.rmse)} on random folds "
+            f"({random.method}), and {number(worst.rmse)} with {worst.design} a level at a time "
+            f"({worst.method}): {number(worst.rmse / random.rmse, 2)} times as much.",
+            "note" if worst.rmse > 1.5 * random.rmse else "plain",
+        )
+
+
+def _ratios(contest: Contest, runs: pd.DataFrame, measure: str) -> pd.Series:
+    """Each method's median over that of the best that is no ensemble."""
+    if measure == contest.measure:
+        medians = contest.scores.median().clip(lower=contest.floor)
+    else:
+        medians = runs.groupby("method")[measure].median().clip(lower=(contest.floor or 0) ** 2)
+    ensembles = runs.loc[runs["ensemble"], "method"]
+    return medians / medians[~medians.index.isin(ensembles)].min()
+
+
+def _relative(results: Results, measure: str) -> Iterator[Table]:
+    rows = {c.name: _ratios(c, c.among(results.runs), measure) for c in results.contests}
+    ratios = pd.DataFrame(rows).T.reindex(columns=results.runs["method"].unique())
+    ratios = ratios.dropna(how="all").dropna(axis=1, how="all")
+    if ratios.shape[1] < 2:
+        return
+    if len(ratios) > 1:
+        mean = np.exp(np.log(ratios).mean(skipna=False)).to_frame("geometric mean").T
+        ratios = pd.concat([mean, ratios])
+    caption = {
+        "rmse": "The median error on unseen points, over the least of a model that is no ensemble.",
+        "gmse": "The same for the leave-one-out mean square, which flatters an ensemble whose "
+        "weights were chosen on it.",
+    }[measure]
+    for k, start in enumerate(range(0, ratios.shape[1], MAX_COLUMNS)):
+        part = ratios.iloc[:, start : start + MAX_COLUMNS]
+        yield Table(
+            f"relative-{measure}" + (f"-{k + 1}" if k else ""),
+            f"Relative {HEADINGS[measure]}" + (", continued" if k else ""),
+            caption,
+            part.reset_index(names="problem, output, design, size"),
+            folded=measure != "rmse",
+        )
+
+
+def _parity(results: Results, output: Output, runs: pd.DataFrame) -> Plot:
+    """The three best methods at the largest size of the first design, in their first seed."""
+    runs = runs[runs["design"] == runs["design"].iloc[0]]
+    runs = runs[runs["size"] == runs["size"].max()]
+    best = runs.groupby("method")["rmse"].median().nsmallest(3).index
+    shown = runs.drop_duplicates("method").set_index("method", drop=False).loc[best]
+    first = shown.iloc[0]
+    return Plot(
+        f"parity-{first['problem']}-{output.name}",
+        f"Predicted against true {output.name}",
+        f"The best surrogates on unseen points ({first['design']}, size {first['size']}, seed "
+        f"{first['seed']}). A perfect one lies on the grey lines; a pattern in the residuals is "
+        f"something it missed. Of many points, the {MAX_DOTS // 10} worst and a sample are drawn.",
+        partial(_draw_parity, results, output, shown),
+        height=4.4,
+    )
+
+
+def _draw_parity(results: Results, output: Output, runs: pd.DataFrame, figure: "Figure") -> None:
+    axes = figure.subplots(2, len(runs), squeeze=False, sharey="row", height_ratios=(3, 2))
+    style = looks(results)
+    for (above, below), (method, run) in zip(axes.T, runs.iterrows(), strict=True):
+        points = results.predictions
+        for key in ("seed", "size", "problem", "output", "design", "method"):
+            points = points[points[key] == run[key]]
+        true, predicted = points["true"].to_numpy(), points["predicted"].to_numpy()
+        order = np.argsort(-np.abs(predicted - true))
+        rows = np.union1d(order[: MAX_DOTS // 10], order[:: 1 + len(order) // MAX_DOTS])
+        true, predicted = true[rows], predicted[rows]
+        dots = {"s": 9, "lw": 0, "alpha": 0.6, "color": style[method].colour, "rasterized": True}
+        above.plot(*[[true.min(), true.max()]] * 2, color=GREY, lw=1)
+        above.scatter(true, predicted, **dots)
+        above.set(title=short(method), xlabel="true")
+        below.axhline(0, color=GREY, lw=1)
+        below.scatter(predicted, true - predicted, **dots)
+        below.set(xlabel="predicted")
+    axes[0, 0].set_ylabel(f"predicted {label(output)}")
+    axes[1, 0].set_ylabel("true − predicted")
+
+
+def _learning(results: Results, problem: str, runs: pd.DataFrame) -> Iterator[Plot]:
+    groups = runs.groupby(["output", "design"], sort=False)
+    curves = [part for _, part in groups if part["size"].nunique() > 1]
+    if curves:
+        cut = f" The first {MAX_PANELS} of {len(curves)}." if len(curves) > MAX_PANELS else ""
+        yield Plot(
+            f"learning-{problem}",
+            "Learning curves",
+            "The median RMSE on unseen points, between the quartiles of the seeds." + cut,
+            partial(_draw_learning, curves[:MAX_PANELS], looks(results)),
+            height=1 + 2.3 * -(-len(curves[:MAX_PANELS]) // 3),
+        )
+
+
+def _draw_learning(curves: list[pd.DataFrame], style: dict[str, Look], figure: "Figure") -> None:
+    for axes, runs in zip(panels(figure, len(curves)), curves, strict=True):
+        for method, own in runs.groupby("method", sort=False):
+            low, middle, high = map(own.groupby("size")["rmse"].quantile, (0.25, 0.5, 0.75))
+            colour, marker, line = style[method]
+            axes.plot(middle, color=colour, marker=marker, ls=line)
+            axes.fill_between(middle.index, low, high, color=colour, alpha=0.15, lw=0)
+        axes.set(xscale="log", xlabel="training points", ylabel="RMSE")
+        axes.set(title=short(f"{runs['output'].iloc[0]}, {runs['design'].iloc[0]}"))
+        axes.set_yscale("log" if (runs["rmse"] > 0).all() else "linear")
+        sizes = np.sort(runs["size"].unique())[:: 1 + runs["size"].nunique() // 7]
+        axes.set_xticks(sizes, map(str, sizes))
+        axes.set_xticks([], minor=True)
+    drawn = pd.concat(curves)["method"].unique()
+    legend(figure, {method: style[method] for method in drawn})
+
+
+def _draw_fit(results: Results, problem: str, runs: pd.DataFrame, figure: "Figure") -> None:
+    """The hook gets the variables, `design`, `method`, `output`, `true` and `predicted`."""
+    runs = runs[runs.index.isin(results.samples)]
+    best = runs.loc[runs.groupby(["design", "output"], sort=False)["rmse"].idxmin()]
+    parts = [
+        pd.DataFrame(results.samples[i]).assign(**run[["design", "method", "output"]])
+        for i, run in best.iterrows()
+    ]
+    if draw := results.problems[problem].draw_fit:
+        draw(figure, pd.concat(parts, ignore_index=True))

@@ -1,0 +1,164 @@
+"""Cross problems, designs, sizes, seeds, outputs and surrogates into runs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from surrobench.core.errors import InputError, unknown
+from surrobench.core.fingerprint import digest, own_digest
+from surrobench.core.options import check_options
+from surrobench.core.problem import Output, Problem
+from surrobench.core.space import Space
+from surrobench.designs import DESIGNS
+from surrobench.study.accuracy.model import features
+from surrobench.study.accuracy.run import AccuracyRun
+from surrobench.study.accuracy.samples import Drawn, Own, lacks_outputs, length
+from surrobench.study.entry import Entry, build_surrogate, parse_entries
+from surrobench.study.spec import Study, check_size
+from surrobench.study.task import Case, Plan, cases_of
+from surrobench.surrogates import SURROGATES
+
+DEFAULT_SURROGATES = ("quadratic", "rbf", "gp")
+OWN_SPLITS = (
+    "This problem has its own training and test points, so it is run once: more seeds would "
+    "score the same points again, and would not be new evidence."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    """The data that one seed gives every surrogate."""
+
+    design: str
+    size: int
+    seed: int
+    source: Drawn | Own
+    fingerprint: str
+    calls: int
+    skip: str = ""
+
+
+def plan(study: Study) -> Plan:
+    study.refuse_keys("budget", "audit", "start_from", because="without 'strategies'")
+    cases = cases_of(study)
+    problems = [case.problem() for case in cases]
+    if all(problem.splits for problem in problems):
+        study.refuse_keys("designs", "sizes", "test_size", because="of problems with own splits")
+    names = [each.name for problem in problems for each in problem.outputs]
+    for name in study.outputs:
+        if name not in names:
+            raise unknown("output", name, names)
+    tasks: list[AccuracyRun] = []
+    extra: dict[str, Any] = {}
+    for case, problem in zip(cases, problems, strict=True):
+        with case.entry.blamed():
+            if not problem.space.dimension:
+                raise InputError("every variable is fixed, so there is nothing to learn")
+            outputs = _outputs(study, problem)
+        if problem.splits:
+            extra[case.label] = {"test_size": None, "notes": (*problem.notes, OWN_SPLITS)}
+            samples = list(_own(problem, study.seeds[0]))
+        else:
+            test_size = study.test_size or (1000 if problem.cheap else 30)
+            extra[case.label] = {"test_size": test_size}
+            samples = list(_drawn(study, problem, test_size))
+        surrogates = parse_entries("surrogate", study.surrogates or _defaults(outputs), study.base)
+        check_size(len(tasks) + len(samples) * len(outputs) * len(surrogates))
+        tasks += _runs(study, case, samples, outputs, surrogates)
+    return Plan("accuracy", study, cases, tasks, extra)
+
+
+def _outputs(study: Study, problem: Problem) -> list[Output]:
+    """Those asked for; else the arrays, if it has any; else all."""
+    if not study.outputs:
+        return [each for each in problem.outputs if each.shape] or list(problem.outputs)
+    if asked := [each for each in problem.outputs if each.name in study.outputs]:
+        return asked
+    raise InputError(f"it has none of the outputs {', '.join(study.outputs)}")
+
+
+def _defaults(outputs: list[Output]) -> list[Any]:
+    if any(each.shape for each in outputs):
+        from surrobench.study.accuracy.snapshots import FIELD_SURROGATES
+
+        return list(FIELD_SURROGATES)
+    return list(DEFAULT_SURROGATES)
+
+
+def _own(problem: Problem, seed: int) -> Iterator[_Sample]:
+    assert problem.splits
+    for i, split in enumerate(problem.splits(np.random.default_rng([seed, 0]))):
+        train, test = split.folds[0]
+        size = length(train) + (length(test) if len(split.folds) > 1 else 0)
+        calls = sum(length(t) for fold in split.folds for t in fold if lacks_outputs(problem, t))
+        yield _Sample(split.name, size, seed, Own(i), split.name, calls)
+
+
+def _drawn(study: Study, problem: Problem, test_size: int) -> Iterator[_Sample]:
+    """A structured design has the size that it has, so two wishes may give one sample."""
+    per_variable = (5, 10, 20) if problem.cheap else (10,)
+    sizes = study.sizes or [min(k * max(problem.space.dimension, 2), 500) for k in per_variable]
+    designs = parse_entries("design", study.designs or ["lhs"], study.base)
+    check_size(len(designs) * len(sizes) * len(study.seeds))
+    test_calls = test_size
+    for design in designs:
+        with design.blamed():
+            check_options(design.target(DESIGNS), design.options)
+        code, seen = design.fingerprint(DESIGNS), set()
+        for wish in sizes:
+            source = Drawn(design, wish, test_size)
+            sample = _sized(problem, source, study.seeds[0], digest(code, wish, test_size))
+            if sample.size in seen:
+                continue
+            seen.add(sample.size)
+            again = sample.skip or _repeats(problem, source)
+            for seed in study.seeds:
+                skip = sample.skip if seed == sample.seed else again
+                yield replace(sample, seed=seed, skip=skip, calls=sample.size + test_calls)
+                if not (skip or problem.cheap):
+                    test_calls = 0
+
+
+def _sized(problem: Problem, source: Drawn, seed: int, fingerprint: str) -> _Sample:
+    try:
+        size, skip = len(source.points(problem, seed)), ""
+    except InputError as error:  # this design does not exist in this dimension
+        size, skip = source.size, str(error)
+    return _Sample(source.design.label, size, seed, source, fingerprint, 0, skip)
+
+
+def _repeats(problem: Problem, source: Drawn) -> str:
+    """Why further seeds would be no new evidence, if that is so."""
+    if problem.cheap or not np.array_equal(source.points(problem, 0), source.points(problem, 1)):
+        return ""
+    return "this design and the test points are the same for every seed"
+
+
+def _runs(
+    study: Study, case: Case, samples: list[_Sample], outputs: list[Output], surrogates: list[Entry]
+) -> Iterator[AccuracyRun]:
+    for each in surrogates:
+        build_surrogate(each, problem=case.problem(), output=outputs[0].name)
+    codes = [each.fingerprint(SURROGATES) for each in surrogates]
+    engine = own_digest(AccuracyRun, Drawn, features, Space)
+    if any(each.shape for each in outputs):
+        from surrobench.study.accuracy.fields import Pod, assess_field, sample_of
+
+        engine += own_digest(assess_field, sample_of, Pod)
+    footing = engine, case.fingerprint, bool(study.press), study.max_points
+    for sample in samples:
+        pairs = product(outputs, zip(surrogates, codes, strict=True))
+        for i, (output, (surrogate, code)) in enumerate(pairs):
+            recipe = digest(footing, sample.fingerprint, output.name, code)
+            labels = {
+                "problem": case.label, "method": surrogate.label, "surrogate": surrogate.label,
+                "design": sample.design, "size": sample.size, "seed": sample.seed,
+                "output": output.name,
+            }  # fmt: skip
+            yield AccuracyRun(
+                digest(recipe, sample.seed), recipe, labels, sample.skip, 0 if i else sample.calls,
+                case, surrogate, sample.source, bool(study.press), study.max_points,
+            )  # fmt: skip

@@ -1,0 +1,109 @@
+"""The training and test points of a run, and their outputs. All surrogates get the same ones."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock
+
+from surrobench.core.errors import SimulatorError
+from surrobench.core.fingerprint import digest
+from surrobench.core.options import check_options
+from surrobench.core.problem import Problem, Solver
+from surrobench.core.types import Array, Columns
+from surrobench.designs import DESIGNS
+from surrobench.designs.space_filling import latin_hypercube
+from surrobench.study.entry import Entry
+
+Fold = tuple[Columns, Columns]  # training and test
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    """A design of experiments, and a Latin hypercube to test on."""
+
+    design: Entry
+    size: int
+    test_size: int
+
+    def points(self, problem: Problem, seed: int) -> Array:
+        """The same points as a strategy starts from with this design, size and seed."""
+        draw = self.design.target(DESIGNS)
+        options = check_options(draw, self.design.options)
+        return draw(self.size, problem.space.dimension, np.random.default_rng([seed, 0]), **options)
+
+    def folds(self, problem: Problem, seed: int) -> list[Fold]:
+        train = self.points(problem, seed)
+        rng = np.random.default_rng([seed if problem.cheap else 0, 3])  # costly tests are shared
+        test = latin_hypercube(self.test_size, problem.space.dimension, rng)
+        if problem.space.size < np.inf:  # among few designs, a test point may be a training point
+            seen = set(map(tuple, problem.space.snap(train)))
+            test = test[[tuple(each) not in seen for each in problem.space.snap(test)]]
+        return [(problem.decode(train), problem.decode(test))]
+
+
+@dataclass(frozen=True)
+class Own:
+    """One of the problem's own splits."""
+
+    index: int
+
+    def folds(self, problem: Problem, seed: int) -> list[Fold]:
+        assert problem.splits
+        return list(problem.splits(np.random.default_rng([seed, 0]))[self.index].folds)
+
+
+def length(table: Columns) -> int:
+    return len(next(iter(table.values())))
+
+
+def lacks_outputs(problem: Problem, table: Columns) -> bool:
+    return any(each.name not in table for each in problem.outputs)
+
+
+def answered(problem: Problem, designs: Columns, folder: Path, fingerprint: str) -> Columns:
+    """`designs` with their outputs and `failure`.
+
+    A sample is simulated once and kept whole, failures too, so that every surrogate gets the same
+    data even from a noisy or unreliable simulator.
+    """
+    if not lacks_outputs(problem, designs):
+        return designs
+    key = digest(fingerprint, {name: values.tolist() for name, values in designs.items()})
+    file = folder / "samples" / f"{key}.npz"
+    file.parent.mkdir(exist_ok=True)
+    with FileLock(folder / "locks" / key):
+        if not file.exists():
+            simulated = problem.simulate(designs)
+            if all(simulated.failure) and not _is_known_to_work(problem):
+                raise SimulatorError(
+                    f"{problem.name}: all {length(designs)} calls failed: {simulated.failure[0]}"
+                )
+            draft = file.with_suffix(".new.npz")
+            np.savez(draft, *simulated.outputs.values(), np.array(simulated.failure))
+            draft.replace(file)
+    with np.load(file) as kept:
+        names = [each.name for each in problem.outputs] + ["failure"]
+        return dict(designs) | dict(zip(names, kept.values(), strict=True))
+
+
+def _is_known_to_work(problem: Problem) -> bool:
+    solver = problem.function
+    return problem.cheap or (isinstance(solver, Solver) and solver.typical_seconds() is not None)
+
+
+def with_noise(problem: Problem, table: Columns, seed: int) -> Columns:
+    """Training data as a strategy would see them. Test points keep their true values."""
+    rng = np.random.default_rng([seed, 2])
+    return dict(table) | {
+        each.name: table[each.name] + rng.normal(0, problem.noise, length(table))
+        for each in problem.objectives
+        if problem.noise
+    }
+
+
+def usable(table: Columns, output: str) -> Columns:
+    """The rows that have this output."""
+    values = table[output]
+    good = np.isfinite(values).all(axis=tuple(range(1, values.ndim)))
+    return table if good.all() else {name: each[good] for name, each in table.items()}

@@ -1,0 +1,162 @@
+"""The user's table as a problem whose only evidence is its own rows, held out in turn."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from surrobench.core.errors import InputError
+from surrobench.core.fingerprint import digest
+from surrobench.core.problem import Output, Problem, Split
+from surrobench.core.table import read_table
+from surrobench.core.types import Array, Columns, Generator
+from surrobench.problems.external import folds
+from surrobench.problems.external.records import (
+    column_named,
+    labels,
+    listed,
+    other_columns,
+    read_records,
+)
+
+MIN_ROWS = 5
+MAX_AXES = 3
+RANDOM = "random folds"
+SNAPSHOTS = "snapshots"
+
+
+def left_out(name: str) -> str:
+    """The name of the split that holds out whole levels of a column."""
+    return f"{name} left out"
+
+
+def table_problem(
+    table: Any,
+    inputs: Sequence[str],
+    outputs: Sequence[str] = (),
+    group: Sequence[str] = (),
+    choices: Sequence[str] = (),
+    snapshots: str | None = None,
+) -> Problem:
+    """`table` is a path or a frame. With `snapshots`, the output is that file's row for each."""
+    if isinstance(table, pd.DataFrame):
+        frame, name = table, "table"
+    else:
+        frame, name = _read(Path(table), bool(snapshots)), Path(table).stem
+    arrays = {}
+    if snapshots:
+        from surrobench.study.accuracy.snapshots import read_snapshots
+
+        arrays[SNAPSHOTS] = read_snapshots(Path(snapshots), len(frame))
+    try:
+        return _problem(name, frame, inputs, outputs, group, choices, arrays)
+    except InputError as error:
+        raise InputError(f"{name if frame is table else table}: {error}") from None
+
+
+def _read(path: Path, for_snapshots: bool) -> pd.DataFrame:
+    if not for_snapshots:
+        return read_table(path)
+    from surrobench.study.accuracy.snapshots import read_parameters
+
+    return read_parameters(path)
+
+
+def _problem(
+    name: str,
+    frame: pd.DataFrame,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    group: Sequence[str],
+    choices: Sequence[str],
+    arrays: dict[str, Array],
+) -> Problem:
+    frame = frame.rename(columns=str)
+    outputs, group, choices = (
+        [column_named(frame, each) for each in names] for names in (outputs, group, choices)
+    )
+    if list(inputs) == ["rest"]:
+        inputs = other_columns(frame, [*outputs, *group])
+    inputs = [column_named(frame, each) for each in inputs]
+    if both := [each for each in inputs if each in outputs]:
+        raise InputError(f"column {both[0]!r} cannot be both an input and an output")
+    if len(frame) < MIN_ROWS or not inputs:
+        raise InputError(f"cross-validation needs an input and at least {MIN_ROWS} rows")
+    records = read_records(frame, {each: {} for each in inputs}, outputs, choices)
+    columns = records.columns | {k: v[records.kept] for k, v in arrays.items()}
+    repeats = folds.groups_of([columns[each] for each in inputs])
+    if (distinct := repeats.max() + 1) < MIN_ROWS:
+        raise InputError(f"only {distinct} complete rows differ in their inputs; {MIN_ROWS} must")
+    notes = [f"{len(repeats):,} rows, with the inputs {listed(inputs, 20)}.", *records.notes]
+    axes: list[str] = []
+    if group:
+        groups = _groups(frame[records.kept], group, repeats, notes)
+    else:
+        groups, axes = repeats, list(folds.grid_axes({k: columns[k] for k in inputs}))
+        axes = sorted(axes, key=lambda each: len(set(columns[each])))[:MAX_AXES]
+        notes += _advice(len(repeats) - distinct, axes)
+    first = left_out(", ".join(group) + " groups") if group else RANDOM
+    return Problem(
+        name,
+        records.variables,
+        (*map(Output, outputs), *(Output(k, shape=v.shape[1:]) for k, v in arrays.items())),
+        _no_simulator,
+        identity=digest([_hash(each) for each in (*columns.values(), groups)]),
+        notes=tuple(notes),
+        splits=partial(_splits, columns, first, groups, axes),
+    )
+
+
+def _groups(frame: pd.DataFrame, names: Sequence[str], repeats: Array, notes: list[str]) -> Array:
+    for name in names:
+        if (empty := frame[name].isna()).any():
+            raise InputError(f"row {empty.idxmax()}, column {name!r}: give every row its group")
+    groups = folds.groups_of([labels(frame[name]) for name in names])
+    if (count := groups.max() + 1) < 2:
+        raise InputError(f"all rows have the same {listed(names)}, so no group can be held out")
+    notes.append(f"The {count:,} groups of {listed(names)} are each held out whole.")
+    if (joined := folds.joined(groups, repeats)).max() + 1 >= min(count, 5):
+        return joined
+    notes.append("The groups share inputs, so the errors are those of a new group at known inputs.")
+    return groups
+
+
+def _advice(repeated: int, axes: list[str]) -> list[str]:
+    notes = []
+    if repeated:
+        notes.append(f"{repeated:,} rows repeat another's inputs; such rows stay in one fold.")
+    if axes:
+        notes.append(
+            "The table is a grid, where random folds flatter: a held-out row has neighbours on "
+            f"its own level. For the error between levels of {listed(axes)}, read 'left out'."
+        )
+    notes.append(
+        "Random folds give the error among these rows. If rows come in families, such as one "
+        "specimen at many speeds, the error on a new family is larger: name its columns in --group."
+    )
+    return notes
+
+
+def _hash(values: Array) -> str:
+    if values.dtype == object:
+        return digest(values.tolist())
+    return hashlib.sha256(np.ascontiguousarray(values)).hexdigest()
+
+
+def _splits(
+    columns: Columns, first: str, groups: Array, axes: Sequence[str], rng: Generator
+) -> list[Split]:
+    def rows(mask: Array) -> Columns:
+        return {name: values[mask] for name, values in columns.items()}
+
+    masks = {first: folds.random_folds(groups, rng)}
+    masks |= {left_out(axis): folds.level_folds(columns[axis]) for axis in axes}
+    return [Split(name, [(rows(~m), rows(m)) for m in each]) for name, each in masks.items()]
+
+
+def _no_simulator(designs: Columns) -> Columns:
+    raise InputError("a table has no simulator; for an emulator, name it in a problem file")
