@@ -22,7 +22,7 @@ Width = Annotated[int, Interval(ge=1, le=200)]
 Hidden = Width | Annotated[tuple[Width, ...], Len(1, 2)]
 
 MAX_JACOBIAN = 30_000_000  # entries
-SETTLING_STEPS = 10  # the evidence at random weights would flatten the network to a constant
+SETTLING_STEPS = 20  # the evidence at random weights would flatten the network to a constant
 
 
 class BayesianNetwork(Scaled):
@@ -56,7 +56,7 @@ class BayesianNetwork(Scaled):
 
         def fresh(rows: Array | slice) -> tuple[Array, float]:
             start = rng.uniform(-1, 1, count)
-            return train(start, self.widths_, X[rows], y[rows], 0.01, self.steps)
+            return train(start, self.widths_, X[rows], y[rows], 0.01, self.steps, SETTLING_STEPS)
 
         def best_of_splits() -> tuple[Array, float]:
             tried = [(fresh(a), b) for a, b in folds(len(X))[: self.splits]]
@@ -66,7 +66,7 @@ class BayesianNetwork(Scaled):
         last = getattr(self, "settings_", None)
         found = self._tuned(X, best_of_splits if self.splits else lambda: fresh(slice(None)))
         if found is last:
-            found = train(found[0], self.widths_, X, y, found[1], self.steps // 5 + 1)
+            found = train(found[0], self.widths_, X, y, found[1], self.steps // 5 + 1, 4)
         self.settings_ = found
 
     def _predict(self, X: Array) -> Array:
@@ -101,9 +101,9 @@ def jacobian(w: Array, widths: tuple[int, ...], signals: list[Array]) -> Array:
 
 
 def train(
-    w: Array, widths: tuple[int, ...], X: Array, y: Array, alpha: float, steps: int
+    w: Array, widths: tuple[int, ...], X: Array, y: Array, alpha: float, steps: int, settling: int
 ) -> tuple[Array, float]:
-    """The weights and α after `steps`, or once the errors have stopped changing."""
+    """The weights and α after `steps`, or once the errors stop changing. α waits `settling`."""
     rows, damping = len(y), 0.005
     dual = rows < len(w)
     signals = forward(w, widths, X)
@@ -112,10 +112,10 @@ def train(
     for step in range(steps):
         J = jacobian(w, widths, signals)
         G = J @ J.T if dual else J.T @ J
-        if step >= SETTLING_STEPS and step % 2 == 0:  # α moves slowly, and costs half a step
+        if step >= settling and step % 2 == 0:  # α moves slowly, and costs half a step
             gamma = len(G) - alpha * np.square(dtrtri(_cholesky(G, alpha))[0]).sum()
             evidence = gamma * (e @ e) / (max(rows - gamma, 1e-3) * (w @ w))
-            alpha = max(min(evidence, 3 * alpha), alpha / 10, 1e-13 * G.trace())
+            alpha = max(min(evidence, 3 * alpha), alpha / 2, 1e-13 * G.trace())
         cost = e @ e + alpha * (w @ w)
         while True:
             ridge = alpha + damping
@@ -134,7 +134,7 @@ def train(
                 return w, alpha
         w, e, damping = trial, errors, max(damping / 3, 1e-12)
         trace.append(e @ e)
-        if step > 3 * SETTLING_STEPS and np.ptp(trace[-10:]) < 0.002 * trace[-1] + 1e-10 * rows:
+        if step > 2 * settling + 5 and np.ptp(trace[-10:]) < 0.002 * trace[-1] + 1e-10 * rows:
             break
     return w, alpha
 

@@ -1,5 +1,6 @@
 """A cheap model f, and a surrogate of what it gets wrong: ŷ = ρ f(x) + δ(x)."""
 
+import math
 from contextlib import suppress
 from typing import Annotated, Any, Self
 
@@ -9,7 +10,7 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from surrobench.core.errors import InputError, Unsuitable
+from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array
 from surrobench.surrogates import SURROGATES
 from surrobench.surrogates.bootstrap import Bootstrap, has_variance, min_points
@@ -17,7 +18,7 @@ from surrobench.surrogates.held_out import left_out_errors
 from surrobench.surrogates.low_fidelity import answers
 from surrobench.surrogates.make import Spec, inform, make_surrogate
 from surrobench.surrogates.scaled import merged
-from surrobench.surrogates.tuning import mean_square
+from surrobench.surrogates.tuning import mean_square, subsample
 
 
 def _ready(model: Any) -> Any:
@@ -44,7 +45,7 @@ class Corrected(RegressorMixin, BaseEstimator):
     Alone, f receives X as `fit` does. In a study, which sets `problem` and `output`, a function
     receives the variables by name in the user's units (as arrays if `batched`), and returns a
     number or a mapping of outputs. `correction` is δ. Its leave-one-out error chooses ρ, the
-    `scale`, among 0, ±1 and least-squares slopes, so a useless f is ignored. Where f gives NaN,
+    `scale`, among 0, ±1 and least-squares slopes, so a useless f does little harm. Where f gives NaN,
     the prediction is that of the `correction` surrogate fitted to y itself.
     """
 
@@ -83,29 +84,38 @@ class Corrected(RegressorMixin, BaseEstimator):
         outputs = answers(self.model_, X, self.problem_, self.batched)
         if self.output and "" not in outputs:
             outputs = {name: f for name, f in outputs.items() if name == self.output}
-        self.plain_, errors = self._correction(X, y)
-        self.correction_, self.scale_, self.output_ = self.plain_, 0.0, ""
+        self.plain_ = self.correction_ = self._correction(X, y)
+        self.scale_ = 0.0
         if not outputs:
             return self
         # A strategy does not say which output it is fitting, and may have turned its sign.
         self.output_ = max(outputs, key=lambda name: _agreement(outputs[name], y))
         known = np.isfinite(outputs[self.output_])
         if not known.any():
-            raise InputError("the low-fidelity model gave no finite number at any training point")
+            raise Unsuitable("the low-fidelity model gave no finite number at any training point")
         X, y, f = X[known], y[known], outputs[self.output_][known]
-        least = mean_square(errors[known])
-        for scale in _scales(X, y, f) if self.scale is None else [self.scale]:
-            with suppress(Unsuitable):
-                correction, errors = self._correction(X, y - scale * f)
-                if mean_square(errors) <= least or self.scale is not None:
-                    self.correction_, self.scale_, least = correction, scale, mean_square(errors)
+        self.scale_ = self._best_scale(X, y, f) if self.scale is None else self.scale
+        if self.scale_:
+            self.correction_ = self._correction(X, y - self.scale_ * f)
         return self
 
-    def _correction(self, X: Array, y: Array) -> tuple[Any, Array]:
-        """δ fitted to y, with a variance, and its leave-one-out errors."""
+    def _best_scale(self, X: Array, y: Array, f: Array) -> float:
+        some, their = subsample(X, np.column_stack([y, f]), max(200, 4 * X.shape[1] ** 2))
+
+        def error(scale: float) -> float:
+            rest = their @ [1, -scale]
+            try:
+                fitted = self._correction(some, rest)
+                return mean_square(left_out_errors(getattr(fitted, "whole_", fitted), some, rest))
+            except Unsuitable:
+                return math.inf
+
+        return min([*_scales(X, y, f), 0.0], key=error)
+
+    def _correction(self, X: Array, y: Array) -> Any:
+        """δ fitted to y, with a variance."""
         fresh = inform(make_surrogate(self.correction), noisy=self.noisy)
-        fitted = (fresh if has_variance(fresh) else Bootstrap(fresh)).fit(X, y)
-        return fitted, left_out_errors(getattr(fitted, "whole_", fitted), X, y)
+        return (fresh if has_variance(fresh) else Bootstrap(fresh)).fit(X, y)
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         check_is_fitted(self)

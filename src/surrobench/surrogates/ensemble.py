@@ -1,5 +1,6 @@
 """A weighted mean of surrogates: ŷ = Σ w_i ŷ_i, with Σ w = 1."""
 
+import math
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
@@ -44,8 +45,8 @@ class Ensemble(RegressorMixin, BaseEstimator):
         return min(filter(None, limits), default=None)
 
     def min_points(self, dimension: int) -> int:
-        """One more than its least demanding member needs, so that a point can be left out."""
-        return min(min_points(each, dimension) for each in self._fresh_members()) + 1
+        """What its least demanding member needs, when a fifth of the points are left out."""
+        return math.ceil(1.25 * min(min_points(each, dimension) for each in self._fresh_members()))
 
     def _fresh_members(self) -> list[Any]:
         context = {"noisy": self.noisy, "problem": self.problem, "output": self.output}
@@ -54,6 +55,10 @@ class Ensemble(RegressorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
         X, means, point_of_row = merged(X, y)
+        if len(X) < (least := self.min_points(1)):
+            raise Unsuitable(f"too few points: needs {least} distinct points, and has {len(X)}")
+        if len(X) > (most := self.max_points or math.inf):
+            raise Unsuitable(f"takes at most {most:,} points, not {len(X):,}")
         self.members_, self.skipped_, errors, judged = [], {}, [], []
         for i, member in enumerate(self._fresh_members()):
             try:

@@ -25,11 +25,11 @@ SELECTION_ROWS = 500
 class Layer:
     pairs: Array  # (neurons, 2), the best first
     coefficients: Array  # (neurons, 6, 1)
-    reach: float  # signals are cut off here, as the degree doubles with every layer
+    reach: float  # outputs are cut off here, as the degree doubles with every layer
 
     def __call__(self, X: Array, below: Array) -> Array:
-        terms = _terms(_signals(X, below, self.reach), self.pairs)
-        return (terms @ self.coefficients)[..., 0]
+        outputs = _terms(_signals(X, below), self.pairs) @ self.coefficients
+        return np.clip(outputs[..., 0], -self.reach, self.reach)
 
 
 class Gmdh(Scaled):
@@ -67,16 +67,17 @@ class Gmdh(Scaled):
 
 
 def grow(X: Array, y: Array, neurons: int) -> Iterator[Layer]:
-    below, reach = np.empty((0, len(X))), 1.5 * np.abs(y).max()
+    # The first layer is plain least squares. Later signals may be all but equal, and need a ridge.
+    below, ridge, reach = np.empty((0, len(X))), 1e-11, math.inf
     while True:
-        signals = _signals(X, below, reach)
+        signals = _signals(X, below)
         some, their = subsample(signals.T, y, SELECTION_ROWS)
         pairs = np.column_stack(np.triu_indices(len(signals), k=min(1, len(signals) - 1)))
         blocks = np.array_split(pairs, 1 + len(pairs) // 200)
-        press = np.concatenate([_press(_terms(some.T, block), their) for block in blocks])
+        press = np.concatenate([_press(_terms(some.T, block), their, ridge) for block in blocks])
         pairs = pairs[np.argsort(press, kind="stable")[:neurons]]
-        layer = Layer(pairs, _projector(_terms(signals, pairs)) @ y[:, None], reach)
-        below = layer(X, below)
+        layer = Layer(pairs, _projector(_terms(signals, pairs), ridge) @ y[:, None], reach)
+        below, ridge, reach = layer(X, below), 1e-6, 1.5 * np.abs(y).max()
         yield layer
 
 
@@ -88,8 +89,8 @@ def _outputs(layers: Iterator[Layer], X: Array) -> Iterator[Array]:
         yield below[0]
 
 
-def _signals(X: Array, below: Array, reach: float) -> Array:
-    return np.vstack([2 * X.T - 1, np.clip(below, -reach, reach)])
+def _signals(X: Array, below: Array) -> Array:
+    return np.vstack([2 * X.T - 1, below])
 
 
 def _terms(signals: Array, pairs: Array) -> Array:
@@ -97,13 +98,13 @@ def _terms(signals: Array, pairs: Array) -> Array:
     return np.stack([np.ones_like(a), a, b, a * b, a * a, b * b], axis=1).mT
 
 
-def _projector(A: Array) -> Array:
-    """(AᵀA)⁻¹Aᵀ of each neuron, with a ridge because two signals may be all but equal."""
-    return np.linalg.inv(A.mT @ A + 1e-9 * A.shape[1] * np.eye(6)) @ A.mT
+def _projector(A: Array, ridge: float) -> Array:
+    """(AᵀA)⁻¹Aᵀ of each neuron."""
+    return np.linalg.inv(A.mT @ A + ridge * A.shape[1] * np.eye(6)) @ A.mT
 
 
-def _press(A: Array, y: Array) -> Array:
-    projector = _projector(A)
+def _press(A: Array, y: Array, ridge: float) -> Array:
+    projector = _projector(A, ridge)
     residuals = y - (A @ (projector @ y[:, None]))[..., 0]
     free = 1 - np.einsum("pnk,pkn->pn", A, projector)
     return np.sum((residuals / np.maximum(free, 1e-9)) ** 2, axis=1)

@@ -21,7 +21,7 @@ from surrobench.surrogates.tuning import subsample
 Term = tuple[tuple[int, float, int], ...]  # a product of hinges (input, knot, sign)
 
 SEARCH_CELLS = 12_000  # rows × inputs from which the terms are chosen
-END_SPAN = 6  # points on each side of a knot, lest a steep hinge chase one of them
+END_SPAN = 6  # points on each side of a knot, lest a steep hinge chase one; thrice for a product
 
 
 class Mars(Scaled):
@@ -57,7 +57,6 @@ def grow(X: Array, y: Array, degree: int, most: int) -> list[Term]:
     knots = np.take_along_axis(X.T, order, axis=1)
     x = knots - knots[:, :1]
     last_of_ties = np.diff(knots, append=knots[:, -1:]) > 0
-    span = min(END_SPAN, rows // 15)
 
     def hinged(v: Array) -> Array:
         """Σ_i v_i max(0, x_i − t) at every knot, for v in each input's own order."""
@@ -87,6 +86,7 @@ def grow(X: Array, y: Array, degree: int, most: int) -> list[Term]:
             whole_cu = hinged(b**2 * x)
             whole_cc = whole_cu - x * hinged(b**2)
             below = np.cumsum(b > 0, axis=1)
+            span = min(3 * END_SPAN, rows // 5) if term else min(END_SPAN, rows // 15)
             legal = last_of_ties & (below > span) & (below[:, -1:] - below >= span)
             legal[:, 0] = True  # the lowest knot stands for u alone
             legal[[j for j, _, _ in term]] = False

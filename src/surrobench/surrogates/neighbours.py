@@ -1,6 +1,7 @@
 """Weighted means of nearby outputs: nearest neighbours, and the general regression network."""
 
 import math
+from functools import cache, partial
 from itertools import product
 from typing import Annotated, Literal
 
@@ -16,7 +17,7 @@ from surrobench.surrogates.tuning import descend, mean_square, subsample
 
 MAX_NEIGHBOURS = 40
 WIDTHS = 2.0 ** np.arange(-9, 1.1, 0.5)  # times √dimension
-ANGLES = np.arange(-75, 76, 15)
+ANGLES = (0, -20, 20, -45, 45, -70, 70)
 
 
 class Knn(LeaveOneOut):
@@ -113,14 +114,16 @@ class RotatedGrnn(Scaled):
         some, _ = subsample(rows, rows, 150)
         squares = _to_the_others(self.X_[:, ~self.turned_], some)
 
-        def error(width: float, angle: float) -> float:
+        @cache
+        def error(angle: float, width: float) -> float:
             predicted = self._along(self.X_[some], squares, angle, width, halvings=12)
             return mean_square(self.y_[some] - predicted)
 
         angles = list(ANGLES) if self.angle is None else [self.angle]
         widths = _widths(self.width, self.X_)
-        start = int(np.argmin([error(width, 0) for width in widths]))
-        return descend(error, [widths, angles], [start, len(angles) // 2])[::-1]
+        start = int(np.argmin([error(0, width) for width in widths]))
+        found = [(each, *descend(partial(error, each), [widths], [start])) for each in angles]
+        return min(found, key=lambda each: error(*each))
 
     def _predict(self, X: Array) -> Array:
         squares = cdist(X[:, ~self.turned_], self.X_[:, ~self.turned_], "sqeuclidean")

@@ -15,6 +15,7 @@ import numpy as np
 from scipy.linalg import eigh, solve_triangular
 from scipy.spatial.distance import cdist
 
+from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array, NonNegative, Positive
 from surrobench.surrogates.polynomial import monomials, plane_terms
 from surrobench.surrogates.scaled import LeaveOneOut
@@ -57,7 +58,7 @@ def expand(X: Array, y: Array, kernel: str, epsilon: float, smoothing: float | N
     K = KERNELS[kernel](epsilon**2 * cdist(X, X, "sqeuclidean"))
     terms = plane_terms(X) if kernel in SPLINES else np.zeros((1, 1), dtype=int)
     if len(terms) == len(X):  # the plane would leave nothing to the radial part
-        terms = terms[:1]
+        raise Unsuitable(f"too few points: a {kernel} spline needs {X.shape[1] + 2}, not {len(X)}")
     Q, R = np.linalg.qr(monomials(X, terms))
     # Project P out of K, and park its directions on a negative eigenvalue that sorts first.
     KQ = K @ Q
@@ -118,10 +119,12 @@ class Rbf(LeaveOneOut):
         self.smoothing = smoothing
         self.warm_start = warm_start
 
+    def min_points(self, dimension: int) -> int:
+        return dimension + 2 if self.kernel in SPLINES else 2
+
     def _fit(self, X: Array, y: Array) -> None:
-        kernels = (
-            [self.kernel] if self.kernel else ["cubic", "thin-plate", "multiquadric", "gaussian"]
-        )
+        splines = SPLINES if min(len(X), TUNING_ROWS) > X.shape[1] + 1 else ()
+        kernels = [self.kernel] if self.kernel else [*splines, "multiquadric", "gaussian"]
         found = self._tuned(X, lambda: best_kernel(X, y, kernels, self.epsilon, self.smoothing))
         self.expansion_ = expand(X, y, *found, self.smoothing)
         self.left_out_ = self.expansion_.left_out

@@ -63,7 +63,7 @@ def solve(X: Array, y: Array, centres: Array, width: float, ridge: float | None)
 
 
 class RbfNetwork(LeaveOneOut):
-    """Leave-one-out chooses whichever of `centres` (m), `width` (σ) and `ridge` (λ) is not given."""
+    """Leave-one-out chooses `centres` (m), `width` (σ) and `ridge` (λ), unless they are given."""
 
     max_points = 20_000
 

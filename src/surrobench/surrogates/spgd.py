@@ -20,7 +20,7 @@ from surrobench.surrogates.tuning import folds, mean_square, subsample
 Limit = Annotated[int, Interval(ge=1, le=20)]
 Shape = tuple[int, int]  # products, and coefficients of a factor
 
-SWEEPS, FINAL_SWEEPS = 4, 30
+SWEEPS, FINAL_SWEEPS = 4, 500
 PATIENCE = 2  # moves without a gain
 
 
@@ -88,8 +88,11 @@ def refit(model: Model, shape: Shape, P: Array, y: Array, sweeps: int) -> Model:
     penalty = np.diag(np.r_[0, np.tile(1 + np.arange(size) ** 2.0, terms)])
     values = P @ factors.mT  # (inputs, points, products)
     F = np.ones((len(y), 1 + terms * size))
-    for _ in range(sweeps):
-        ridge = 0.3 * np.var(y - values.prod(axis=0).sum(axis=1)) + 1e-12
+    ridge = math.inf
+    for sweep in range(sweeps):
+        before, ridge = ridge, 0.3 * np.var(y - values.prod(axis=0).sum(axis=1)) + 1e-15
+        if sweep > SWEEPS and ridge > 0.997 * before:
+            break
         later = np.cumprod(values[::-1], axis=0)[::-1]
         earlier = np.ones_like(values[0])
         for j in range(len(P)):

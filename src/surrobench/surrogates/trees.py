@@ -47,8 +47,8 @@ class RandomForest(Scaled):
 
     def _tune(self, X: Array, y: Array) -> tuple[float, int]:
         def error(share: float, leaf: int) -> float:
-            forest = self._forest(30, share, leaf).set_params(oob_score=True)
-            with warnings.catch_warnings():  # one row in a million is in every tree
+            forest = self._forest(min(self.trees or 30, 30), share, leaf).set_params(oob_score=True)
+            with warnings.catch_warnings():  # a row may be in every tree
                 warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")
                 value = mean_square(y - forest.fit(X, y).oob_prediction_)
             return value * (CLEAR_GAIN if (share, leaf) == (1, 1) else 1)
@@ -107,6 +107,8 @@ class GradientBoosting(Scaled):
 
     def _tune(self, X: Array, y: Array) -> tuple[int, int]:
         """Tuned at a high rate, which needs few trees; a lower one needs as many times more."""
+        if self.depth and self.trees:
+            return self.depth, self.trees
         splits, curves = folds(len(X), enough=100)[:3], {}
 
         def error(depth: int) -> float:
