@@ -13,7 +13,7 @@ from surrobench.core.export import to_csv
 from surrobench.core.types import Array
 from surrobench.report.render import render
 from surrobench.report.section import Plot
-from surrobench.report.style import COLOURS, GREY, MARKERS, Look, legend, short
+from surrobench.report.style import COLOURS, FAINT, GREY, MARKERS, Look, legend, short
 
 MOST_OUTPUTS, MOST_VARIABLES = 12, 20  # that a plot shows
 
@@ -93,6 +93,9 @@ def _places(rows: int, source: int, sources: int) -> Array:
 def _name_rows(axes: Axes, names: list[str]) -> None:
     axes.set_yticks(range(len(names)), map(short, names), parse_math=False)
     axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.grid(False, axis="y")
+    for row in range(0, len(names), 2):
+        axes.axhspan(row - 0.5, row + 0.5, color=FAINT, alpha=0.5, linewidth=0, zorder=0)
 
 
 def _inches(rows: int, table: pd.DataFrame) -> float:

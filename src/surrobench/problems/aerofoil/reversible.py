@@ -1,6 +1,7 @@
 """A fan-blade section that works alike in both flow directions, after Angelini et al. (2018)."""
 
-from typing import Annotated, Any, Literal
+from dataclasses import replace
+from typing import Annotated, Literal
 
 from annotated_types import Ge, Le
 
@@ -33,20 +34,27 @@ def reversible_aerofoil(
     """
     held = (re or CASES[case][0], cls or CASES[case][1])
     conditions = Variable("re", 3e5, 1.8e6, held=held[0]), Variable("cls", 0.1, 0.9, held=held[1])
-    common: dict[str, Any] = {
-        "name": "reversible-aerofoil",
-        "variables": FACTORS + conditions,
-        "outline": outline,
-    }
-    if solver == "xfoil":
-        from surrobench.problems.aerofoil.xfoil import xfoil_solver
-
-        return Problem(outputs=OBJECTIVES, function=xfoil_solver(), **common)
     letter = next((letter for letter, each in CASES.items() if each == held), None)
-    return Problem(
-        outputs=(*OBJECTIVES, Output("analysis_confidence")),
-        function=neuralfoil_performance,
-        front=shipped_front(f"reversible-aerofoil-{letter}", 2) if letter else None,
+    front = shipped_front(f"reversible-aerofoil-{letter}", 2) if letter else None
+    problem = Problem(
+        "reversible-aerofoil",
+        FACTORS + conditions,
+        (*OBJECTIVES, Output("analysis_confidence")),
+        neuralfoil_performance,
+        front=front,
         cheap=True,
-        **common,
+        outline=outline,
     )
+    return _on_xfoil(problem) if solver == "xfoil" else problem
+
+
+def _on_xfoil(problem: Problem) -> Problem:
+    """NeuralFoil's front is not XFOIL's, but is near enough to give scales that no rival moves."""
+    from surrobench.problems.aerofoil.xfoil import xfoil_solver
+
+    if (front := problem.front) is not None:
+        note = "The ideal and the nadir are those of NeuralFoil's front; XFOIL may pass them."
+        ideal, nadir = front.max(axis=0).tolist(), front.min(axis=0).tolist()
+        problem = replace(problem, front=None, ideal=ideal, nadir=nadir, notes=(note,))
+    outputs = (*OBJECTIVES, Output("hung_sweeps"))
+    return replace(problem, outputs=outputs, function=xfoil_solver(), cheap=False)
