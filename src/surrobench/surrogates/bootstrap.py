@@ -2,6 +2,9 @@
 
 import inspect
 from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from surrobench.core.types import Array, Count
 from surrobench.surrogates.make import make_surrogate
+from surrobench.surrogates.scaled import Scaled
 
 
 def has_variance(estimator: Any) -> bool:
@@ -25,13 +29,53 @@ def min_points(estimator: Any, dimension: int) -> int:
     return estimator.min_points(dimension) if hasattr(estimator, "min_points") else 2
 
 
-class Bootstrap(RegressorMixin, BaseEstimator):
-    """`regressor`'s own prediction, with the variance s² = spread² + misfit².
+def successor(fitted: Any) -> Any:
+    """An estimator to fit to similar data. One of ours keeps the settings that it has tuned."""
+    if isinstance(fitted, Scaled) and hasattr(fitted, "warm_start"):
+        return deepcopy(fitted).set_params(warm_start=True)
+    return make_surrogate(fitted)
 
-    The spread is the root mean square difference from `members` copies fitted to resamples, and
-    the misfit that of the training residuals. A resample holds each drawn row once, as repeated
-    rows break an interpolator. If no copy can be fitted, the spread is that of y itself.
+
+@dataclass(frozen=True, eq=False)
+class Resamples:
+    """The prediction of `whole`, fitted to X and y, with the variance s² = spread² + misfit².
+
+    The spread is the root mean square difference from copies fitted to resamples, and the misfit
+    that of the training residuals. A resample holds each drawn row once, as repeated rows break
+    an interpolator. If no copy can be fitted, the spread is that of y itself.
     """
+
+    whole: Any
+    X: Array
+    y: Array
+    members: int = 8
+    seed: int = 0
+
+    def predict(self, X: Array, return_std: bool = False) -> Any:
+        mean = np.ravel(self.whole.predict(X))
+        if not return_std:
+            return mean
+        copies, floor = self._copies_and_floor
+        squares = sum(((np.ravel(each.predict(X)) - mean) ** 2 for each in copies), 0 * mean)
+        return mean, np.sqrt(squares / max(len(copies), 1) + floor)
+
+    @cached_property
+    def _copies_and_floor(self) -> tuple[list[Any], float]:
+        rng, (count, dimension) = np.random.default_rng(self.seed), self.X.shape
+        least, copies = min(min_points(self.whole, dimension), count - 1), []
+        for _ in range(self.members):
+            distinct = len(np.unique(rng.integers(count, size=count)))
+            rows = rng.permutation(count)[: max(distinct, least)]
+            member = successor(self.whole)
+            with suppress(ValueError):  # these rows cannot determine it
+                member.fit(self.X[rows], self.y[rows])
+                copies.append(member)
+        misfit = np.mean((self.predict(self.X) - self.y) ** 2)
+        return copies, misfit if copies else misfit + self.y.var()
+
+
+class Bootstrap(RegressorMixin, BaseEstimator):
+    """`regressor`'s own prediction, with the variance of `Resamples`."""
 
     def __init__(
         self, regressor: Any = "linear", members: Count = 8, random_state: int = 0
@@ -40,33 +84,11 @@ class Bootstrap(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, y_numeric=True)
-        self.whole_ = make_surrogate(self.regressor)
-        self.whole_.fit(X, y)
-        self.X_, self.y_ = X, y
-        self._copies: list[Any] = []  # fitted when a variance is first asked for
-        self._floor: list[float] = []
+        whole = make_surrogate(self.regressor)
+        whole.fit(X, y)
+        self.resamples_ = Resamples(whole, X, y, self.members, self.random_state)
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         check_is_fitted(self)
-        X = validate_data(self, X, reset=False)
-        mean = np.ravel(self.whole_.predict(X))
-        if not return_std:
-            return mean
-        if not self._floor:
-            self._resample(self.X_, self.y_)
-        spread = sum((np.ravel(each.predict(X)) - mean) ** 2 for each in self._copies)
-        return mean, np.sqrt(spread / max(len(self._copies), 1) + np.full(len(X), self._floor[0]))
-
-    def _resample(self, X: Array, y: Array) -> None:
-        rng = np.random.default_rng(self.random_state)
-        least = min(min_points(self.whole_, X.shape[1]), len(X) - 1)
-        for _ in range(self.members):
-            distinct = len(np.unique(rng.integers(len(X), size=len(X))))
-            rows = rng.permutation(len(X))[: max(distinct, least)]
-            member = make_surrogate(self.regressor)
-            with suppress(ValueError):  # these rows cannot determine it
-                member.fit(X[rows], y[rows])
-                self._copies.append(member)
-        misfit = np.mean((np.ravel(self.whole_.predict(X)) - y) ** 2)
-        self._floor.append(misfit if self._copies else misfit + y.var())
+        return self.resamples_.predict(validate_data(self, X, reset=False), return_std)

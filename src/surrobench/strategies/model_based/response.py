@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from surrobench.core.types import Array
-from surrobench.surrogates.bootstrap import Bootstrap, has_variance
+from surrobench.surrogates.bootstrap import Resamples, has_variance, successor
 from surrobench.surrogates.gp.regressor import GaussianProcess, Process
 from surrobench.surrogates.make import make_surrogate
 
@@ -20,15 +20,16 @@ from surrobench.surrogates.make import make_surrogate
 class Regression:
     """Any regressor behind the methods of a Gaussian `Process`."""
 
-    estimator: Any  # fitted, with a variance
-    known: Array | None  # points at which the estimator's variance is to vanish
+    estimator: Any  # fitted
+    with_variance: Any  # itself, or its bootstrap
+    known: Array | None  # points at which the variance is to vanish
     floor: float  # of the standard deviation
 
     def warp(self, y: Array) -> Array:
         return y
 
     def warped(self, X: Array) -> tuple[Array, Array]:
-        mean, std = (np.ravel(each) for each in self.estimator.predict(X, return_std=True))
+        mean, std = (np.ravel(each) for each in self.with_variance.predict(X, return_std=True))
         if self.known is not None:
             reach = 0.5 * len(self.known) ** (-1 / X.shape[1])  # half the spacing of a grid
             std = std * np.minimum(cdist(X, self.known).min(axis=1) / reach, 1)
@@ -58,14 +59,16 @@ def prepare(spec: Any, noisy: bool, seed: int) -> Any:
 def fit_response(
     surrogate: Any, X: Array, y: Array, noisy: bool, last: Response | None = None, tune: bool = True
 ) -> Response:
-    """A Gaussian process starts from the parameters of `last`, and keeps them unless `tune`."""
+    """The fit starts from the settings of `last`. A Gaussian process keeps them unless `tune`."""
     if type(surrogate).fit is GaussianProcess.fit:
         assert not isinstance(last, Regression)
         if last is None or tune or not last.span:
             return surrogate.process(X, y, last)
         return last.given(X, y)
-    estimator = make_surrogate(surrogate) if has_variance(surrogate) else Bootstrap(surrogate)
+    estimator = successor(last.estimator if isinstance(last, Regression) else surrogate)
     estimator.fit(X, y)
+    floor = 1e-9 * (np.ptp(y) or 1)
+    if has_variance(estimator):
+        return Regression(estimator, estimator, None, floor)
     # A bootstrap does not know that an exact simulator leaves no doubt where it has been called.
-    known = X if isinstance(estimator, Bootstrap) and not noisy else None
-    return Regression(estimator, known, 1e-9 * (np.ptp(y) or 1))
+    return Regression(estimator, Resamples(estimator, X, y), None if noisy else X, floor)

@@ -1,11 +1,14 @@
-"""A Gaussian process: `kernel` and `warp` define it, `likelihood` tunes it, `posterior` predicts.
+"""A Gaussian process: `kernel` and `warp` define it, `likelihood` scores its parameters, `tune`
+finds the best, `posterior` predicts with them, and `regressor` speaks the data's units.
 
 Symbols, for n points and d inputs:
 
-    X  (n, d)  inputs, scaled so that each column spans 1
+    X  (n, d)  inputs, each column scaled to [0, 1]
+    Z  (n, d)  the warped inputs, in length scales
     u  (n,)    outputs, scaled to [0, 1]
     w  (n,)    the warped outputs, which are taken to be Gaussian
     H  (n, p)  the trend's basis: a constant, or a constant and X
     K  (n, n)  correlations, with the nugget on the diagonal
     L  (n, n)  K's lower Cholesky factor
+    θ          ln lengths (d), the inputs' bends (d), logit roughness, ln nugget, the output's bend
 """

@@ -6,7 +6,10 @@ where r is their distance in length scales. The roughness ρ is tuned like any o
 one search covers smooth responses, rough ones, and smooth ones with a little roughness on top.
 """
 
+import math
+
 import numpy as np
+from scipy.linalg import blas
 from scipy.spatial.distance import cdist
 
 from surrobench.core.types import Array
@@ -16,31 +19,36 @@ FAR = 400.0  # r² is cut here: k is below 1e-16, and subnormal numbers are very
 
 def correlation(A: Array, B: Array, roughness: float) -> Array:
     """k between the rows of `A` and of `B`, both in length scales."""
-    gaussian, s, decay = _parts(A, B)
-    return (1 - roughness) * gaussian + (roughness + s * (roughness + roughness / 3 * s)) * decay
+    gaussian, matern, _ = _parts(A, B, np.empty((3, len(A), len(B))))
+    matern -= gaussian
+    matern *= roughness
+    return gaussian + matern
 
 
-def correlation_and_slopes(Z: Array, roughness: float) -> tuple[Array, Array, Array]:
-    """k among the rows of `Z`, −2 ∂k/∂r², and ∂k/∂ρ."""
-    gaussian, s, decay = _parts(Z, Z)
-    decayed = s * decay
-    decay += decayed
-    s *= decayed
-    s *= 1 / 3
-    s += decay
-    s -= gaussian
-    decay *= 5 / 3 * roughness
-    decay += (1 - roughness) * gaussian
-    gaussian += roughness * s
-    return gaussian, decay, s
+def correlation_and_slopes(Z: Array, roughness: float, work: Array) -> tuple[Array, Array, Array]:
+    """k among the rows of `Z`, −2 ∂k/∂r² and ∂k/∂ρ, written into `work`, (3, n, n)."""
+    k, by_roughness, by_distance = _parts(Z, Z, work)
+    by_roughness -= k
+    by_distance *= 5 / 3 * roughness
+    blas.daxpy(k.ravel(), by_distance.ravel(), a=1 - roughness)
+    blas.daxpy(by_roughness.ravel(), k.ravel(), a=roughness)
+    return k, by_distance, by_roughness
 
 
-def _parts(A: Array, B: Array) -> tuple[Array, Array, Array]:
-    """exp(−r²/2), s and exp(−s). In place, as these arrays are most of a fit's time."""
-    squared = cdist(A, B, "sqeuclidean")
-    np.minimum(squared, FAR, out=squared)
-    s = 5 * squared
-    np.sqrt(s, out=s)
+def _parts(A: Array, B: Array, work: Array) -> tuple[Array, Array, Array]:
+    """The Gaussian, the Matérn and (1 + s) exp(−s).
+
+    All in place: to allocate arrays of this size takes longer than the arithmetic.
+    """
+    squared, matern, s = work
+    np.minimum(cdist(A, B, "sqeuclidean", out=squared), FAR, out=squared)
+    np.sqrt(squared, out=s)
+    s *= -math.sqrt(5)
+    decay = np.exp(s, out=matern)
+    np.subtract(1, s, out=s)
+    s *= decay
+    matern *= squared
+    matern *= 5 / 3
+    matern += s
     squared *= -0.5
-    decay = -s
-    return np.exp(squared, out=squared), s, np.exp(decay, out=decay)
+    return np.exp(squared, out=squared), matern, s

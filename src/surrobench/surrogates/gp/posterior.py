@@ -6,18 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import blas, lapack
 
-from surrobench.core.types import Array
+from surrobench.core.types import Array, Generator
 from surrobench.surrogates.gp.kernel import correlation
-
-MIN_NUGGET = 1e-10
-
-
-@dataclass(frozen=True, eq=False)
-class Parameters:
-    lengths: Array  # (d,)
-    roughness: float  # see `kernel`
-    nugget: float  # noise variance over signal variance
-    bend: float  # see `warp`
+from surrobench.surrogates.gp.parameters import MIN_NUGGET, Parameters
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +23,12 @@ class Solved:
     variance: float  # σ²
 
 
-def solve(k: Array, nugget: float, H: Array, w: Array) -> Solved:
-    """Factorise K = k + nugget·I, with a nugget that grows tenfold until that succeeds."""
-    diagonal = k.reshape(-1)[:: len(k) + 1]
+def solve(k: Array, nugget: float, H: Array, w: Array, work: Array) -> Solved:
+    """Factorise K = k + nugget·I into `work`. The nugget grows tenfold until that succeeds."""
     while True:
-        diagonal[:] = 1 + nugget
-        L, failed = lapack.dpotrf(k.T, lower=True)
+        work[:] = k
+        work.flat[:: len(k) + 1] = 1 + nugget
+        L, failed = lapack.dpotrf(work.T, lower=True, overwrite_a=True)
         if not failed:
             break
         if nugget > 1:
@@ -63,9 +54,9 @@ class Posterior:
 
     def __init__(self, X: Array, w: Array, parameters: Parameters, linear: bool) -> None:
         self.w, self.parameters, self.linear = w, parameters, linear
-        self.Z = X / parameters.lengths
+        self.Z = parameters.place(X)
         k = correlation(self.Z, self.Z, parameters.roughness)
-        self.solved = solve(k, parameters.nugget, trend_basis(X, linear), w)
+        self.solved = solve(k, parameters.nugget, trend_basis(X, linear), w, np.empty_like(k))
         self.noise = math.sqrt(parameters.nugget * self.solved.variance)
 
     def mean(self, X: Array) -> Array:
@@ -73,12 +64,18 @@ class Posterior:
 
     def mean_and_std(self, X: Array) -> tuple[Array, Array]:
         """Of the response itself, without the noise."""
-        solved = self.solved
-        mean, k, h = self._mean(X)
-        v = blas.dtrsm(1.0, solved.L, k.T, lower=True, overwrite_b=True)
-        g = blas.dtrsm(1.0, solved.trend_factor, h.T - solved.basis.T @ v, lower=True)
+        mean, v, g = self._explained(X)
         share = 1 - np.einsum("ij,ij->j", v, v) + np.einsum("ij,ij->j", g, g)
-        return mean, np.sqrt(solved.variance * np.maximum(share, 1e-14))
+        return mean, np.sqrt(self.solved.variance * np.maximum(share, 1e-14))
+
+    def draw(self, X: Array, rng: Generator) -> Array:
+        """One joint sample. Pivoting copes with the singular covariance of close points."""
+        mean, v, g = self._explained(X)
+        Z = self.parameters.place(X)
+        covariance = correlation(Z, Z, self.parameters.roughness) - v.T @ v + g.T @ g
+        factor, order, rank, _ = lapack.dpstrf(covariance, lower=True, tol=1e-13)
+        sample = np.tril(factor[:, :rank]) @ rng.normal(size=len(X))[:rank]
+        return mean + math.sqrt(self.solved.variance) * sample[np.argsort(order)]
 
     def left_out(self) -> Array:
         """What the others predict at each point: wᵢ − αᵢ/Pᵢᵢ, where α = Pw (Dubrule 1983)."""
@@ -88,6 +85,13 @@ class Posterior:
         return self.w - solved.alpha / np.maximum((inverse**2).sum(0) - (g**2).sum(0), 1e-300)
 
     def _mean(self, X: Array) -> tuple[Array, Array, Array]:
-        k = correlation(X / self.parameters.lengths, self.Z, self.parameters.roughness)
+        k = correlation(self.parameters.place(X), self.Z, self.parameters.roughness)
         h = trend_basis(X, self.linear)
         return h @ self.solved.beta + k @ self.solved.alpha, k, h
+
+    def _explained(self, X: Array) -> tuple[Array, Array, Array]:
+        """μ, and the whitened k and g, a column a point."""
+        mean, k, h = self._mean(X)
+        v = blas.dtrsm(1.0, self.solved.L, k.T, lower=True, overwrite_b=True)
+        g = blas.dtrsm(1.0, self.solved.trend_factor, h.T - self.solved.basis.T @ v, lower=True)
+        return mean, v, g

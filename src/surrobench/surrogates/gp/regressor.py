@@ -8,25 +8,24 @@ from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from surrobench.core.errors import Unsuitable
-from surrobench.core.types import Array
-from surrobench.surrogates.gp.likelihood import make_prior, parameters_of, tune
+from surrobench.core.types import Array, Generator
+from surrobench.surrogates.gp.parameters import Parameters, make_prior
 from surrobench.surrogates.gp.posterior import Posterior, trend_basis
-from surrobench.surrogates.gp.warp import unwarp, warp
+from surrobench.surrogates.gp.tune import tune
 
 Kernel = Literal["blend", "matern", "gaussian"]
 Trend = Literal["constant", "linear"]
-CHUNK = 200_000  # correlations held at once while predicting
+CHUNK = 100_000  # correlations held at once while predicting
 
 
 @dataclass(frozen=True, eq=False)
 class Process:
     """The model of one output, in the data's units. It is Gaussian on the scale of `warp`."""
 
-    centre: Array  # of the inputs
+    corner: Array  # of the inputs
     width: Array
     low: float  # of the output
     span: float
-    theta: Array
     posterior: Posterior
 
     @property
@@ -34,18 +33,18 @@ class Process:
         return self.posterior.parameters.lengths * self.width
 
     def warp(self, y: Array) -> Array:
-        return warp((y - self.low) / (self.span or 1), self.posterior.parameters.bend)
+        return self.posterior.parameters.output((y - self.low) / (self.span or 1))
 
     def unwarp(self, w: Array) -> Array:
-        return self.low + self.span * unwarp(w, self.posterior.parameters.bend)
+        return self.low + self.span * self.posterior.parameters.output.inverse(w)
 
     def warped(self, X: Array) -> tuple[Array, Array]:
         """Mean and standard deviation on the warped scale, without the noise."""
-        return self.posterior.mean_and_std((X - self.centre) / self.width)
+        return self.posterior.mean_and_std(self._unit(X))
 
     def predict(self, X: Array) -> Array:
         """The median."""
-        return self.unwarp(self.posterior.mean((X - self.centre) / self.width))
+        return self.unwarp(self.posterior.mean(self._unit(X)))
 
     def predict_with_std(self, X: Array, noise: bool = True) -> tuple[Array, Array]:
         """The median, and half the width of the central 68 % interval."""
@@ -55,21 +54,29 @@ class Process:
         below, median, above = self.unwarp(np.array([mean - std, mean, mean + std]))
         return median, (above - below) / 2
 
+    def draw(self, X: Array, rng: Generator) -> Array:
+        """One joint sample on the warped scale."""
+        return self.posterior.draw(self._unit(X), rng)
+
     def given(self, X: Array, y: Array) -> "Process":
         """The process conditioned on other data, with no parameter tuned again."""
         old = self.posterior
-        new = Posterior((X - self.centre) / self.width, self.warp(y), old.parameters, old.linear)
+        new = Posterior(self._unit(X), self.warp(y), old.parameters, old.linear)
         return replace(self, posterior=new)
+
+    def _unit(self, X: Array) -> Array:
+        return (X - self.corner) / self.width
 
 
 class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """A Gaussian process with a length scale an input, tuned by its posterior density.
 
-    `kernel` is Matérn 5/2, Gaussian, or the blend of both that the data prefer. `warp` lets the
-    data choose a monotone map of the output; the prediction is then the median. `noisy=False`
-    interpolates and `True` fits the noise, which the predicted deviation includes. `None` fits it
-    too, unless a strategy knows its simulator to be exact. With `warm_start`, a fit starts from the
-    last one's parameters. Each column of y gets its own process.
+    `kernel` is Matérn 5/2, Gaussian, or the blend of both that the data prefer. A linear `trend`
+    is used from d + 3 points on. `warp` lets the data choose a monotone map of each input and of
+    the output; the prediction is then the median. `noisy=False` interpolates, and `True` fits the
+    noise, which the predicted deviation includes. `None` fits it too, unless a strategy knows its
+    simulator to be exact. With `warm_start`, a fit starts from the last one's parameters. Each
+    column of y gets its own process.
     """
 
     max_points = 5000
@@ -85,14 +92,11 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.kernel, self.trend, self.warp = kernel, trend, warp
         self.noisy, self.warm_start = noisy, warm_start
 
-    def min_points(self, dimension: int) -> int:
-        return dimension + 2 if self.trend == "linear" else 2
-
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, multi_output=True, y_numeric=True, dtype=float)
         columns = np.asarray(y, dtype=float).reshape(len(X), -1).T
         last: list[Any] = getattr(self, "processes_", []) if self.warm_start else []
-        if len(last) != len(columns) or len(last[0].centre) != X.shape[1]:
+        if len(last) != len(columns) or len(last[0].corner) != X.shape[1]:
             last = [None] * len(columns)
         self.processes_ = [self.process(X, *each) for each in zip(columns, last, strict=True)]
         self.y_ = y.astype(float)
@@ -101,25 +105,31 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def process(self, X: Array, y: Array, last: Process | None = None) -> Process:
         """The tuned model of one output, from arrays that are known to be sound."""
         count, dimension = X.shape
-        if count < (least := self.min_points(dimension)):
-            raise Unsuitable(f"needs at least {least} points; got {count} sample(s)")
+        if count < 2:
+            raise Unsuitable("needs at least 2 points, and has 1 sample")
         if count > self.max_points:
-            raise Unsuitable(f"takes at most {self.max_points} points; got {count}")
+            raise Unsuitable(f"takes at most {self.max_points:,} points, not {count:,}")
         width = np.ptp(X, axis=0)
-        centre = X.min(axis=0) + width / 2
-        width[width <= 1e-12 * np.abs(centre)] = 1
-        X = (X - centre) / width
+        corner = X.min(axis=0)
+        width[width <= 1e-14 * np.abs(corner)] = 1
+        X = (X - corner) / width
         low, span = y.min(), np.ptp(y)
-        linear = self.trend == "linear"
+        linear = self.trend == "linear" and count > dimension + 2
         prior = make_prior(dimension, self.kernel, self.noisy is not False, self.warp)
         if span:
-            start = None if last is None else np.r_[np.log(last.lengths / width), last.theta[-3:]]
+            start = (
+                None
+                if last is None
+                else np.r_[
+                    np.log(last.lengths / width), last.posterior.parameters.theta[dimension:]
+                ]
+            )
             theta = tune(X, trend_basis(X, linear), (y - low) / span, prior, start)
         else:
             theta = prior.mean
-        parameters = parameters_of(theta)
-        w = warp((y - low) / (span or 1), parameters.bend)
-        return Process(centre, width, low, span, theta, Posterior(X, w, parameters, linear))
+        parameters = Parameters(theta)
+        w = parameters.output((y - low) / (span or 1))
+        return Process(corner, width, low, span, Posterior(X, w, parameters, linear))
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         check_is_fitted(self)

@@ -1,43 +1,40 @@
-"""A monotone map of the outputs, so that a skewed response looks Gaussian.
+"""A monotone map of an input or output, so that a skewed response looks stationary and Gaussian.
 
     w = ln(1 + (eᶜ − 1) u) / c   for u in [0, 1].
 
-The bend c > 0 is a shifted logarithm, c < 0 its mirror image, and c = 0 changes nothing. Beyond
+The bend c > 0 is a shifted logarithm, c < 0 its mirror image, and c → 0 changes nothing. Beyond
 [0, 1] the map goes on straight, so that no extrapolation grows exponentially.
 """
-
-import math
 
 import numpy as np
 
 from surrobench.core.types import Array
 
-STRAIGHT = 1e-6  # a smaller bend is none
 
+class Warp:
+    """The map for one bend, or for an array of them, one a column."""
 
-def warp(u: Array, bend: float) -> Array:
-    if abs(bend) < STRAIGHT:
-        return u
-    inside = np.minimum(np.maximum(u, 0), 1)
-    stretched = math.expm1(bend) * inside
-    return (np.log1p(stretched) + math.expm1(bend) * (u - inside) / (1 + stretched)) / bend
+    def __init__(self, bend: Array) -> None:
+        self.bend = np.where(np.abs(bend) < 1e-7, 1e-7, bend)  # 0 is a removable singularity
+        self.gain = np.expm1(self.bend)
 
+    def __call__(self, u: Array) -> Array:
+        stretched = self.gain * np.minimum(np.maximum(u, 0), 1)
+        return (np.log1p(stretched) + (self.gain * u - stretched) / (1 + stretched)) / self.bend
 
-def unwarp(w: Array, bend: float) -> Array:
-    if abs(bend) < STRAIGHT:
-        return w
-    inside = np.minimum(np.maximum(w, 0), 1)
-    grown = np.expm1(bend * inside)
-    return (grown + bend * (1 + grown) * (w - inside)) / math.expm1(bend)
+    def inverse(self, w: Array) -> Array:
+        inside = np.minimum(np.maximum(w, 0), 1)
+        grown = np.expm1(self.bend * inside)
+        return (grown + self.bend * (1 + grown) * (w - inside)) / self.gain
 
+    def with_slope(self, u: Array) -> tuple[Array, Array]:
+        """w and ∂w/∂c, for u in [0, 1]."""
+        stretched = self.gain * u
+        w = np.log1p(stretched) / self.bend
+        return w, ((stretched + u) / (1 + stretched) - w) / self.bend
 
-def warp_and_slopes(u: Array, bend: float) -> tuple[Array, Array, float, float]:
-    """For u in [0, 1]: w, ∂w/∂c, the log Jacobian J = Σ ln ∂w/∂u, and ∂J/∂c."""
-    if abs(bend) < STRAIGHT:
-        return u, u * (1 - u) / 2, 0.0, len(u) / 2 - u.sum()
-    gain = math.expm1(bend)
-    stretched = gain * u
-    w = np.log1p(stretched) / bend
-    pull = (gain + 1) * u / (1 + stretched)
-    jacobian = len(u) * math.log(gain / bend) - bend * w.sum()
-    return w, (pull - w) / bend, jacobian, len(u) * (1 + 1 / gain - 1 / bend) - pull.sum()
+    def log_jacobian(self, w: Array, slope: Array) -> tuple[float, float]:
+        """J = Σ ln ∂w/∂u and ∂J/∂c, for one bend, from what `with_slope` gave."""
+        bend, gain, total = float(self.bend), float(self.gain), w.sum()
+        value = len(w) * np.log(gain / bend) - bend * total
+        return value, len(w) * (1 + 1 / gain - 1 / bend) - total - bend * slope.sum()
