@@ -84,9 +84,9 @@ class Bootstrap(RegressorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, y_numeric=True)
-        whole = make_surrogate(self.regressor)
-        whole.fit(X, y)
-        self.resamples_ = Resamples(whole, X, y, self.members, self.random_state)
+        self.whole_ = make_surrogate(self.regressor)
+        self.whole_.fit(X, y)
+        self.resamples_ = Resamples(self.whole_, X, y, self.members, self.random_state)
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
