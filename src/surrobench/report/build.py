@@ -2,7 +2,6 @@
 
 import base64
 import json
-from collections.abc import Iterable
 from importlib import import_module, resources
 from pathlib import Path
 from typing import Any
@@ -16,22 +15,18 @@ from surrobench.report.table import Table
 from surrobench.study.results import Results
 
 # Each is the function `section` of a module in sections/.
-SECTIONS = ("ranking", "accuracy", "fields")
+SECTIONS = (
+"ranking", "progress", "fronts", "claims", "designs", "maps", "choices", "failures",
+"accuracy", "fields", "across", "provenance",
+)  # fmt: skip
 WRITTEN = "report-files.json"  # what the last build put in tables/ and figures/
-
-
-def sections(names: Iterable[str] = SECTIONS) -> list[Section]:
-    found = []
-    for name in names:
-        if (Path(__file__).parent / "sections" / f"{name}.py").exists():
-            found.append(import_module(f"surrobench.report.sections.{name}").section)
-    return found
 
 
 def chapters(results: Results) -> dict[str, list[Block]]:
     """The blocks under each title. Chapters stand in the order of their first mention."""
     found: dict[str, list[Block]] = {}
-    for section in sections():
+    for name in SECTIONS:
+        section: Section = import_module(f"surrobench.report.sections.{name}").section
         for block in section(results):
             if isinstance(block, Chapter):
                 current = found.setdefault(block.title, [])

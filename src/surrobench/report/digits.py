@@ -7,14 +7,14 @@ import pandas as pd
 
 
 def number(value: float, digits: int = 3) -> str:
-    """`digits` significant digits, with no exponent from 0.001 to a million."""
+    """`digits` significant digits, with no exponent from 0.0001 to a million."""
     if math.isnan(value):
         return "–"
     if math.isinf(value):
         return "∞" if value > 0 else "-∞"
     if 10**digits <= abs(value) + 0.5 < 1e6:
         return f"{value:.0f}"
-    if 0 < abs(value) < 1e-3 or abs(value) >= 1e6:
+    if 0 < abs(value) < 1e-4 or abs(value) >= 1e6:
         return np.format_float_scientific(value, digits - 1, trim="-", exp_digits=1).replace(
             "+", ""
         )
@@ -48,3 +48,7 @@ def column(cells: pd.Series, digits: int = 3) -> list[str]:
 
 def count(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'' if n == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    return f"{number(100 * share, 2)} %"

@@ -2,9 +2,11 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from surrobench.analysis.saving import baseline_of
+from surrobench.analysis.standings import Standings
 from surrobench.study.results import Results
 
 if TYPE_CHECKING:
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#332288")
 MARKERS = "osD^vPX"
 LINES = ("-", "--", ":", "-.")
+DRAWN = 8  # methods that one figure can tell apart
 INK, GREY, FAINT = "#1d2733", "#78828e", "#e4e7eb"
 
 
@@ -30,6 +33,15 @@ def looks(results: Results) -> dict[str, Look]:
         method: Look(COLOURS[i % 8], MARKERS[i % 7], LINES[i // 8 % 4])
         for i, method in enumerate(results.runs["method"].unique())
     }
+
+
+def chosen(results: Results, ranked: Standings, among: Container[str] | None = None) -> list[str]:
+    """The methods to draw: the best few, with the baseline among them."""
+    methods = [method for method in ranked.medians if among is None or method in among]
+    baseline = baseline_of(results, ranked)
+    if baseline in methods[DRAWN:]:
+        methods[DRAWN - 1] = str(baseline)
+    return methods[:DRAWN]
 
 
 def short(text: str, width: int = 30) -> str:

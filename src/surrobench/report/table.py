@@ -13,6 +13,11 @@ from surrobench.core.export import to_csv
 from surrobench.report import digits, escape
 
 MAX_ROWS = 48  # about a printed page; CSV has them all
+LINE, WRAP = 80, 34  # characters across a LaTeX page, and across one of its columns
+
+
+def _lines(heading: str) -> list[str]:
+    return textwrap.wrap(heading, 12, break_long_words=False)
 
 
 class Cell(NamedTuple):
@@ -37,6 +42,7 @@ class Table:
     within: Sequence[str] = ()
     marks: Mapping[str, Sequence[str]] = field(default_factory=dict)
     digits: int = 3
+    typeset: Sequence[int] | None = None  # the rows to show, where CSV is to hold more
     folded: bool = False  # the page shows only its title, until that is clicked
 
     @cached_property
@@ -50,17 +56,20 @@ class Table:
     @cached_property
     def rows(self) -> list[tuple[Cell, ...]]:
         """The cells that are typeset."""
-        columns = []
+        columns, shown = [], list(self.typeset or range(len(self.frame)))[:MAX_ROWS]
         for heading, cells in self.frame.items():
-            texts = digits.column(cells.iloc[:MAX_ROWS], self.digits)
+            texts = digits.column(cells.iloc[shown], self.digits)
+            standings = self._standings(str(heading), cells)
             marks = self.marks.get(str(heading), [""] * len(cells))
-            columns.append(map(Cell, texts, self._standings(str(heading), cells), marks))
+            columns.append(
+                [Cell(t, standings[i], marks[i]) for t, i in zip(texts, shown, strict=True)]
+            )
         return list(zip(*columns, strict=True))
 
     @property
     def full_caption(self) -> str:
-        cut = f" The first {MAX_ROWS} of {len(self.frame):,} rows; the CSV file has all."
-        return self.caption + (cut if len(self.frame) > MAX_ROWS else "")
+        cut = f" {len(self.rows)} of {len(self.frame):,} rows are shown; the CSV file has all."
+        return self.caption + (cut if len(self.frame) > len(self.rows) else "")
 
     def _standings(self, heading: str, cells: pd.Series) -> list[str]:
         if heading not in self.better:
@@ -90,41 +99,66 @@ class Table:
         return f"{lines}\n**{escape.markdown(self.title)}.** {escape.markdown(self.full_caption)}\n"
 
     def to_latex(self) -> str:
-        """A `table` float that needs only the package booktabs."""
+        """A `table` float that needs only the package booktabs.
 
-        def cell(each: Cell, numeric: bool) -> str:
-            text = escape.latex(each.text)
-            if numeric:
-                text = re.sub(r"^-(?!-)", "$-$", text)
-            font = {"best": r"\textbf{%s}", "worst": r"\textit{%s}", "": "%s"}[each.standing]
-            return font % text + (rf"\rlap{{{escape.latex(each.mark)}}}" if each.mark else "")
-
-        def heading(text: str, side: str) -> str:
-            lines = map(escape.latex, textwrap.wrap(text, 12, break_long_words=False))
-            return (
-                rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
+        Columns that would run off the page go on below, after the first column again.
+        """
+        widths = [
+            min(
+                max(map(len, [*_lines(heading), *(row[j].text for row in self.rows)]), default=0),
+                WRAP,
             )
-
-        sides = ["r" if numeric else "l" for numeric in self.numeric]
-        rows = [" & ".join(map(cell, row, self.numeric)) + r" \\" for row in self.rows]
+            for j, heading in enumerate(self.headings)
+        ]
+        lead = self.headings.index("method") if "method" in self.headings else 0
+        parts: list[list[int]] = [[]]
+        for j, width in enumerate(widths):
+            if sum(widths[k] + 2 for k in parts[-1]) + width > LINE and j > lead:
+                parts.append(list(range(lead + 1)))
+            parts[-1].append(j)
         return "\n".join([
             r"\begin{table}[htbp]",
             r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-            rf"\caption{{{escape.latex(f'{self.title}. {self.full_caption}')}}}",
-            rf"\begin{{tabular}}{{{''.join(sides)}}}",
-            r"\toprule",
-            " & ".join(map(heading, self.headings, sides)) + r" \\",
-            r"\midrule",
-            *rows,
-            r"\bottomrule",
-            r"\end{tabular}",
+            rf"\caption{{{escape.latex(f'{self.title}. {self.full_caption}')}}}\medskip",
+            "\n\\par\\medskip\n".join(self._tabular(part, widths) for part in parts),
             r"\end{table}",
             "",
         ])  # fmt: skip
 
+    def _tabular(self, columns: list[int], widths: list[int]) -> str:
+        def cell(each: Cell, j: int) -> str:
+            text = escape.latex(each.text)
+            if self.numeric[j]:
+                text = re.sub(r"^-(?!-)", "$-$", text)
+            font = {"best": r"\textbf{%s}", "worst": r"\textit{%s}", "": "%s"}[each.standing]
+            return font % text + (rf"\rlap{{{escape.latex(each.mark)}}}" if each.mark else "")
+
+        def heading(j: int) -> str:
+            lines = list(map(escape.latex, _lines(self.headings[j])))
+            stack = rf"\shortstack[{'r' if self.numeric[j] else 'l'}]{{%s}}"
+            return stack % r"\strut\\[-3pt]".join(lines) if lines[1:] else "".join(lines)
+
+        sides = (
+            "r" if self.numeric[j] else "p{17em}" if widths[j] == WRAP else "l" for j in columns
+        )
+        rows = (" & ".join(cell(row[j], j) for j in columns) + r" \\" for row in self.rows)
+        return "\n".join([
+            rf"\begin{{tabular}}{{{''.join(sides)}}}",
+            r"\toprule",
+            " & ".join(map(heading, columns)) + r" \\",
+            r"\midrule",
+            *rows,
+            r"\bottomrule",
+            r"\end{tabular}",
+        ])  # fmt: skip
+
     def to_text(self) -> str:
         """Aligned columns for a terminal."""
-        rows = [self.headings, *([cell.text + cell.mark for cell in row] for row in self.rows)]
+        room = [int(heading in self.marks) for heading in self.headings]
+        rows = [
+            [cell.text + cell.mark.ljust(n) for cell, n in zip(row, room, strict=True)]
+            for row in [tuple(map(Cell, self.headings)), *self.rows]
+        ]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = (
             "  ".join(

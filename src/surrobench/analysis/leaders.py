@@ -1,0 +1,56 @@
+"""Who leads if the budget is smaller, or if time is what runs out. By medians, with no test."""
+
+import numpy as np
+import pandas as pd
+
+from surrobench.core.types import Array
+from surrobench.study.results import Contest, Results
+
+COSTS = (1e-3, 1e-2, 0.1, 1.0, 10.0, 60.0, 600.0, 3600.0)  # seconds a call
+SLACK = 1.25  # with none, the least computing would cost every method its last round
+
+
+def by_budget(results: Results, contest: Contest) -> pd.DataFrame:
+    """The leaders after each tenth of the budget."""
+    progress = results.progress(contest.labels["problem"], contest.measure)
+    calls = np.unique(np.ceil(np.linspace(0.1, 1, 10) * progress.shape[1] - 1e-9).astype(int))
+    return _leaders(contest, progress[calls])
+
+
+def by_cost(results: Results, contest: Contest, at_once: int = 1) -> pd.DataFrame:
+    """The leaders at each of `COSTS`, when all get `SLACK` times what the calls alone take.
+
+    A run spends that time on its own computing too, and can only make `at_once` calls side by
+    side if they belong to one round.
+    """
+    progress, thinking, rounds = (
+        results.progress(contest.labels["problem"], column)
+        for column in (contest.measure, "method_seconds", "round")
+    )
+    turns = _turns(rounds.to_numpy(), at_once)
+    allowed = SLACK * np.ceil(progress.shape[1] / at_once)
+    nothing = -np.inf if contest.higher_is_better else np.inf
+    scores = np.column_stack([np.full(len(progress), nothing), progress])
+    made = [(thinking.to_numpy() + cost * turns <= cost * allowed).sum(axis=1) for cost in COSTS]
+    reached = np.take_along_axis(scores, np.column_stack(made), axis=1)
+    return _leaders(contest, pd.DataFrame(reached, index=progress.index, columns=COSTS))
+
+
+def _turns(rounds: Array, at_once: int) -> Array:
+    """How many calls' durations have passed when each call ends, (runs, calls)."""
+    call = np.arange(rounds.shape[1])
+    opens = np.diff(rounds, axis=1, prepend=-1) != 0
+    place = call - np.maximum.accumulate(np.where(opens, call, 0), axis=1)
+    return np.cumsum(place % at_once == 0, axis=1)
+
+
+def _leaders(contest: Contest, scores: pd.DataFrame) -> pd.DataFrame:
+    """A row for each column of `scores`: the methods with the best median, and that median."""
+    own = scores.groupby("method", sort=False)
+    medians = pd.DataFrame({m: np.median(runs, axis=0) for m, runs in own}, index=scores.columns)
+    rows = []
+    for _, row in medians.iterrows():
+        loss = contest.loss(row)
+        best = row[(loss == loss.min()) & np.isfinite(loss)]
+        rows.append({"leaders": list(best.index), "median": best.max()})
+    return pd.DataFrame(rows, index=medians.index)

@@ -1,0 +1,135 @@
+"""Pareto indices of results that were made elsewhere."""
+
+import math
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from surrobench.core.columns import find_column, need_column, numbers
+from surrobench.core.errors import InputError
+from surrobench.core.table import read_table
+from surrobench.core.types import Array
+from surrobench.metrics import pareto
+
+Source = pd.DataFrame | str | os.PathLike[str]
+MAX_OBJECTIVES = 10  # the cost of a hypervolume grows exponentially with them
+COLUMNS = (
+    "points", "left_out", "front", "hypervolume", "igd_plus", "onvgr", "hyperarea", "spacing",
+    "spread",
+)  # fmt: skip
+
+
+def score(
+    fronts: Source,
+    objectives: Mapping[str, str],
+    by: Sequence[str] | str = (),
+    reference_point: Sequence[float] | None = None,
+    reference_front: Source | None = None,
+) -> pd.DataFrame:
+    """A row of indices for each group of rows that agree in the columns `by`.
+
+    `objectives` maps a column to "min" or "max". They are normalised by the reference front, or
+    else by the front of all groups. With a `reference_point`, the hypervolume is in the table's
+    own units. `attrs["notes"]` of the result states the scales.
+    """
+    signs = _signs(objectives)
+    corner = None if reference_point is None else np.array(reference_point, dtype=float)
+    if corner is not None and (corner.shape != signs.shape or not np.isfinite(corner).all()):
+        raise InputError(f"the reference point needs {len(signs)} finite numbers, one an objective")
+    keys, losses = _read(fronts, objectives, [by] if isinstance(by, str) else list(by))
+    known = None if reference_front is None else _read(reference_front, objectives, [])[1]
+    rows, notes = [], []
+    # Problems share no scale, and only the runs of one seed are rivals.
+    for problem, members in _groups(keys, [key for key in keys if key == "problem"]):
+        pool = losses[members] if known is None else known
+        target = pool[pareto.front_of(pool)]
+        ideal, extent = _scales(target, pool)
+        groups = list(_groups(keys.iloc[members], list(keys)))
+        sets = [losses[members[own]] for _, own in groups]
+        best = [points[pareto.front_of(points)] for points in sets]
+        shares = _shares([labels.get("seed") for labels, _ in groups], best)
+        for (labels, _), points, front, share in zip(groups, sets, best, shares, strict=True):
+            unit = (front - ideal) / extent
+            volume = pareto.hypervolume(*((unit,) if corner is None else (front, corner * signs)))
+            indices = (
+                len(points), np.sum(~np.isfinite(points).all(axis=1)), len(front), volume,
+                pareto.igd_plus(unit, (target - ideal) / extent), share, volume,
+                pareto.spacing(unit), pareto.spread(unit),
+            )  # fmt: skip
+            rows.append([*labels.values(), *indices])
+        far = (ideal + pareto.REFERENCE * extent) * signs if corner is None else corner
+        notes.append(
+            "".join(f"{name}: " for name in problem.values())
+            + f"Ideal {_point(ideal * signs)} and nadir {_point((ideal + extent) * signs)}, from "
+            + ("the front of all rows. " if known is None else "the reference front. ")
+            + f"Reference point {_point(far)}; hypervolume is "
+            + ("normalised." if corner is None else "in the table's own units.")
+        )
+        if len(target) and corner is not None and not (target < corner * signs).all(axis=1).any():
+            notes.append("No point is better than the reference point in every objective.")
+    table = pd.DataFrame(rows, columns=[*keys, *COLUMNS])
+    table.attrs["notes"] = notes
+    return table
+
+
+def _signs(objectives: Mapping[str, str]) -> Array:
+    if not 2 <= len(objectives) <= MAX_OBJECTIVES:
+        raise InputError(f"give 2 to {MAX_OBJECTIVES} different objectives, as in A:min,B:max")
+    for name, goal in objectives.items():
+        if goal not in ("min", "max"):
+            raise InputError(f"objective {name!r}: write {name}:min or {name}:max")
+    return np.array([1.0 if goal == "min" else -1.0 for goal in objectives.values()])
+
+
+def _read(
+    source: Source, objectives: Mapping[str, str], by: list[str]
+) -> tuple[pd.DataFrame, Array]:
+    """The grouping columns, and the objectives minimised: NaN in a row that cannot be scored."""
+    is_file = not isinstance(source, pd.DataFrame)
+    table = source if isinstance(source, pd.DataFrame) else read_table(os.fspath(source))
+    try:
+        losses = np.column_stack([numbers(table[need_column(table, str(n))]) for n in objectives])
+        if is_file and "set" in by and find_column(table, "set") is None:
+            table["set"] = np.cumsum(np.diff(table.index, prepend=-1) > 1)  # blank lines part them
+        keys = pd.DataFrame({name: table[need_column(table, name)] for name in by}, table.index)
+        if taken := set(by) & set(COLUMNS):
+            raise InputError(f"{taken.pop()!r} is a column of the answer; rename that column")
+        if "feasible" in table:
+            said = table["feasible"].astype(str).str.casefold()
+            losses[said.isin(["false", "no", "0", "0.0"])] = math.nan
+        if not np.isfinite(losses).all(axis=1).any():
+            raise InputError("no row is feasible and has a number for every objective")
+    except InputError as error:
+        raise InputError(f"{source}: {error}" if is_file else str(error)) from None
+    return keys, losses * _signs(objectives)
+
+
+def _groups(keys: pd.DataFrame, by: list[Any]) -> Iterator[tuple[dict[str, Any], Array]]:
+    """(labels, positions of the rows), in the order of the table."""
+    if not by:
+        yield {}, np.arange(len(keys))
+        return
+    for values, rows in keys.reset_index(drop=True).groupby(by, sort=False, dropna=False):
+        yield dict(zip(by, values, strict=True)), rows.index.to_numpy()
+
+
+def _scales(front: Array, pool: Array) -> tuple[Array, Array]:
+    """(ideal, nadir − ideal). A front with no extent takes that of the dominated points."""
+    if not len(front):
+        return np.zeros(pool.shape[1]), np.ones(pool.shape[1])
+    extent, widest = np.ptp(front, axis=0), np.ptp(pool[np.isfinite(pool).all(axis=1)], axis=0)
+    return front.min(axis=0), np.where(extent > 0, extent, np.where(widest > 0, widest, 1.0))
+
+
+def _shares(seeds: list[Any], fronts: list[Array]) -> Array:
+    shares = np.zeros(len(fronts))
+    for _, rivals in _groups(pd.DataFrame({"seed": seeds}), ["seed"]):
+        shares[rivals] = pareto.onvgr([fronts[i] for i in rivals])
+    return shares
+
+
+def _point(values: Array) -> str:
+    return f"({', '.join(f'{value + 0.0:.6g}' for value in values)})"

@@ -1,0 +1,146 @@
+"""Who leads a contest, and which rivals are truly behind.
+
+The leader is picked from the same scores that then test it. So every pair of methods is tested
+and Holm's correction runs over them all: whichever pairs are shown, the chance of any false
+difference in a contest is at most 5 %.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from surrobench.analysis import statistics
+from surrobench.core.types import Array
+from surrobench.metrics.median import median_interval
+from surrobench.study.results import Contest, Results, contest_of
+
+Test = Literal["paired", "unpaired", "folds"]
+
+
+@dataclass(frozen=True)
+class Gap:
+    """How far a method is behind the leader, in the contest's loss (log10 where ratios matter)."""
+
+    size: float
+    low: float
+    high: float
+    confidence: float  # of that interval, for this comparison alone
+    p: float  # after Holm's correction
+    shown: int  # +1 if it is significantly behind, −1 if significantly ahead, else 0
+    a12: float  # the chance that a run of the leader beats a run of this method
+    test: Test
+
+
+@dataclass(frozen=True, eq=False)
+class Standings:
+    contest: Contest
+    medians: dict[str, float]  # of every method that ran, best first
+    gaps: dict[str, Gap]  # of all but the leader
+    seeds_needed: int  # 0 unless there are too few for any test to reach significance
+
+    @property
+    def leader(self) -> str | None:
+        return next(iter(self.medians), None)
+
+    @property
+    def winner(self) -> str | None:
+        """The leader, if it is significantly ahead of every rival."""
+        ahead = self.gaps and all(gap.shown > 0 for gap in self.gaps.values())
+        return self.leader if ahead and math.isfinite(self.medians[str(self.leader)]) else None
+
+
+_JUDGED: WeakKeyDictionary[Results, list[Standings]] = WeakKeyDictionary()
+
+
+def standings(results: Results) -> list[Standings]:
+    """One for each contest, in the order of `Results.summary`."""
+    if results not in _JUDGED:
+        _JUDGED[results] = [_settle(each, each.among(results.runs)) for each in results.contests]
+    return _JUDGED[results]
+
+
+def _settle(contest: Contest, runs: pd.DataFrame) -> Standings:
+    if not contest.tie_break:
+        return judge(contest)
+    second = contest_of(runs, contest.labels, contest.tie_break)
+    if max(_medians(contest).values(), default=None) == 0:  # the measure tells nothing
+        return judge(second)
+    ran = runs[runs["status"] != "skipped"]
+    return judge(contest, ran.groupby("method")[contest.tie_break].median().to_dict())
+
+
+def _medians(contest: Contest) -> dict[str, float]:
+    return {str(k): float(np.median(v.dropna())) for k, v in contest.scores.items() if v.count()}
+
+
+def judge(contest: Contest, tie_breaks: dict[str, float] | None = None) -> Standings:
+    """Rank by median, equal medians by the lower of `tie_breaks`, and test the leader's lead."""
+    medians = _medians(contest)
+    order = sorted(medians, key=lambda m: (contest.loss(medians[m]), (tie_breaks or {}).get(m, 0)))
+    scores, folds = contest.scores, 0
+    if contest.folds is not None:
+        scores, folds = contest.folds, int(contest.folds.groupby(level=0).size().max())
+    losses = contest.loss(scores[order].to_numpy(dtype=float)).T
+    pairs = [_Pair(x, y, folds) for x, y in combinations(losses, 2)]  # the leader's come first
+    tests = [pair.outcome() for pair in pairs]
+    adjusted = statistics.holm([p for p, _ in tests])
+    gaps = {
+        method: Gap(
+            *pair.gap(),
+            p=float(p),
+            shown=int(sign) if p < statistics.LEVEL else 0,
+            a12=statistics.a12(*pair.samples),
+            test=pair.test,
+        )
+        for method, pair, p, (_, sign) in zip(order[1:], pairs, adjusted, tests, strict=False)
+    }
+    hopeless = pairs and min(pair.least_p for pair in pairs) * len(pairs) >= statistics.LEVEL
+    needed = statistics.seeds_needed(len(pairs)) if hopeless else 0
+    return Standings(contest, {method: medians[method] for method in order}, gaps, needed)
+
+
+class _Pair:
+    """The losses of a method and of a rival, NaN where one did not run."""
+
+    def __init__(self, own: Array, rival: Array, folds: int) -> None:
+        both = ~np.isnan(own) & ~np.isnan(rival)
+        self.samples = own[~np.isnan(own)], rival[~np.isnan(rival)]
+        self.behind = statistics.differences(rival[both], own[both])
+        shared, sizes = int(both.sum()), [len(each) for each in self.samples]
+        # The test follows from which runs were made, never from their scores.
+        self.test: Test = "paired" if 3 * shared >= 2 * max(sizes) else "unpaired"
+        self.least_p = 2 / (2**shared if self.test == "paired" else math.comb(sum(sizes), sizes[0]))
+        self.folds = folds
+        if min(folds, shared) > 1:
+            self.test, self.least_p = "folds", 0.0
+
+    def outcome(self) -> tuple[float, float]:
+        """(p, +1 if the rival is behind)."""
+        if self.test == "paired":
+            return statistics.signed_rank_test(self.behind)
+        if self.test == "unpaired":
+            return statistics.rank_sum_test(*reversed(self.samples))
+        d = self.behind if np.isfinite(self.behind).all() else np.sign(self.behind)
+        return statistics.corrected_t_test(d, self.folds)[0], float(np.sign(d.mean()))
+
+    def gap(self) -> tuple[float, float, float, float]:
+        """(size, low, high, confidence)."""
+        if self.test == "folds" and np.isfinite(self.behind).all():
+            mean, half = self.behind.mean(), statistics.corrected_t_test(self.behind, self.folds)[1]
+            return mean, mean - half, mean + half, 1 - statistics.LEVEL
+        if self.test != "unpaired":
+            with np.errstate(invalid="ignore"):  # each may have crashed on half of the seeds
+                return median_interval(self.behind)
+        own, rival = (
+            np.r_[np.median(x), np.median(x[statistics.resamples(len(x), i)], axis=1)]
+            for i, x in enumerate(self.samples)
+        )
+        gaps = statistics.differences(rival, own)
+        fewest = min(self.samples, key=len)  # a bootstrap cannot see past their range
+        confidence = min(1 - statistics.LEVEL, median_interval(fewest)[3])
+        return float(gaps[0]), *statistics.percentile_interval(gaps[1:]), confidence

@@ -1,0 +1,32 @@
+"""What things are called in the report."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from surrobench.study.results import Contest, Results
+
+MEASURES = {"igd_plus": "IGD+", "nrmse": "NRMSE", "rmse": "RMSE", "r2": "R²"}
+
+
+def measure_of(results: Results, contest: Contest) -> str:
+    """The best value of an objective goes by the objective's own name."""
+    if contest.measure == "best":
+        return results.stored.problem(contest.labels["problem"]).objectives[0].name
+    return MEASURES.get(contest.measure, contest.measure.replace("_", " "))
+
+
+def direction(contest: Contest) -> str:
+    return "higher is better" if contest.higher_is_better else "lower is better"
+
+
+def settings(values: Mapping[str, Any]) -> str:
+    return ", ".join(
+        f"{k} = {format(v, '.10g') if isinstance(v, float) else v}" for k, v in values.items()
+    )
+
+
+def listed(names: Sequence[str], most: int = 6) -> str:
+    """a, b and c; a long list ends with how many more there are."""
+    if len(names) > most:
+        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

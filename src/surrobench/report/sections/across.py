@@ -1,0 +1,90 @@
+"""Several problems: mean ranks with their critical difference, and the share of targets solved."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from surrobench.analysis.across import MeanRanks, mean_ranks, solved
+from surrobench.report.digits import number
+from surrobench.report.section import Block, Plot
+from surrobench.report.sections.ranking import ACROSS
+from surrobench.report.style import DRAWN, FAINT, INK, Look, legend, looks, short
+from surrobench.report.table import Table
+from surrobench.study.results import Results
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def section(results: Results) -> Iterator[Block]:
+    if (found := mean_ranks(results)) is None:
+        return
+    yield ACROSS
+    ranks, look = found.ranks, looks(results)
+    friedman = "" if math.isnan(found.p) else f"; Friedman's test gives p = {number(found.p, 2)}"
+    yield Plot(
+        "critical-difference",
+        "Mean ranks",
+        "Methods that a black bar joins cannot be told apart: Nemenyi's critical difference is "
+        f"{number(found.critical_difference)}{friedman}. Ranks depend on the rivals.",
+        partial(_diagram, found, look),
+        height=0.9 + 0.24 * ranks.shape[1],
+    )
+    columns = {
+        "mean rank": ranks.mean(),
+        "best rank": ranks.min(),
+        "worst rank": ranks.max(),
+        "problems led": ranks.eq(ranks.min(axis=1), axis=0).sum(),
+    }
+    yield Table(
+        "mean-ranks",
+        "Ranks over the problems",
+        f"By the median on each of {len(ranks)} problems. Methods that tie share their ranks.",
+        pd.DataFrame(columns).rename_axis("method").reset_index(),
+        better={"mean rank": "min"},
+        folded=True,
+    )
+    if not results.curves.empty:
+        yield Plot(
+            "targets-solved",
+            "Targets solved against calls",
+            "The run-time ECDF: the share of runs and targets reached, over all problems. Each "
+            "problem has five targets: regrets a factor of ten apart, or 50 to 99 % of the "
+            "reference front's hypervolume. With no known optimum or front they come from the "
+            "best of all runs, and depend on the rivals."
+            + f" Grey lines are the methods past the first {DRAWN}."
+            * (ranks.shape[1] > DRAWN),
+            partial(_solved, results, list(ranks.columns), look),
+            height=4.0,
+        )
+
+
+def _diagram(found: MeanRanks, look: dict[str, Look], figure: "Figure") -> None:
+    axes, mean = figure.subplots(), found.ranks.mean()
+    for row, (method, rank) in enumerate(mean.items()):
+        axes.plot(rank, row, look[str(method)].marker, color=look[str(method)].colour, markersize=7)
+    groups = [group for group in found.alike() if len(group) > 1]
+    step = 0.018 * len(mean)
+    for i, group in enumerate(groups):
+        ends = mean.index.get_loc(group[0]) - 0.2, mean.index.get_loc(group[-1]) + 0.2
+        axes.plot([len(mean) + (i + 2) * step] * 2, ends, color=INK, lw=2.5, solid_capstyle="butt")
+    axes.set_yticks(range(len(mean)), [short(method) for method in mean.index])
+    axes.set_xticks(range(1, len(mean) + 1, 1 + len(mean) // 16))
+    axes.set(xlabel="mean rank (1 is best)", xlim=(1 - step, None), ylim=(len(mean) - 0.4, -0.6))
+
+
+def _solved(results: Results, methods: list[str], look: dict[str, Look], figure: "Figure") -> None:
+    axes, drawn = figure.subplots(), {method: look[method] for method in methods[:DRAWN]}
+    shares = solved(results, methods)
+    for method in reversed(methods):
+        share = shares[method]
+        share = share[share.diff().ne(0) | (share.index == share.index[-1])]
+        colour, marker, line = drawn.get(method, Look(FAINT, "", "-"))
+        axes.step(
+            share.index, share, where="post", c=colour, ls=line, marker=marker, markevery=[-1]
+        )
+    axes.set(xscale="log", xlabel="simulator calls", ylabel="share solved", ylim=(0, 1.02))
+    legend(figure, drawn)

@@ -1,0 +1,102 @@
+"""The best designs of all runs, in the user's units."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from surrobench.core.problem import Problem
+from surrobench.core.types import Array
+from surrobench.metrics.pareto import front_of
+from surrobench.report.escape import one_line
+from surrobench.report.names import settings
+from surrobench.report.section import Block, Download, Plot, chapter_of
+from surrobench.report.sections.progress import optimised
+from surrobench.report.table import Table
+from surrobench.study.results import Results
+
+PICKS = 5
+
+
+def objectives(problem: Problem, designs: pd.DataFrame) -> Array:
+    """Their values as they were scored, which is free of any added noise."""
+    suffix = "_noise_free" if problem.noise else ""
+    return designs[[each.name + suffix for each in problem.objectives]].to_numpy(dtype=float)
+
+
+def best_designs(problem: Problem, fronts: pd.DataFrame) -> pd.DataFrame:
+    """The front of all runs, or with one objective each method's best; numbered from 1."""
+    losses = objectives(problem, fronts) * problem.signs
+    several = len(problem.objectives) > 1
+    rows = front_of(losses) if several else np.arange(len(fronts))
+    best = fronts.iloc[rows[np.argsort(losses[rows, 0], kind="stable")]]
+    best = best if several else best.drop_duplicates("method")
+    return best.set_axis(pd.RangeIndex(1, len(best) + 1))
+
+
+def picks(problem: Problem, best: pd.DataFrame) -> pd.DataFrame:
+    """The best design, or a few that are spread along the front, its ends among them."""
+    if len(problem.objectives) == 1:
+        return best.iloc[:1]
+    values = objectives(problem, best)
+    steps = np.diff(
+        values / np.where(np.ptp(values, axis=0) > 0, np.ptp(values, axis=0), 1), axis=0
+    )
+    along = np.r_[0, np.cumsum(np.linalg.norm(steps, axis=1))]
+    wanted = np.linspace(0, along[-1], PICKS)
+    return best.iloc[np.unique(np.abs(along - wanted[:, None]).argmin(axis=1))]
+
+
+def section(results: Results) -> Iterator[Block]:
+    for name, _, _ in optimised(results):
+        fronts = results.fronts[results.fronts["problem"] == name]
+        if fronts.empty:
+            continue
+        yield chapter_of(name)
+        problem = results.problems[name]
+        best = best_designs(problem, fronts)
+        picked = picks(problem, best)
+        yield _table(name, problem, best, picked)
+        designs = picked[[each.name for each in problem.variables]].to_dict("index")
+        for number, design in designs.items() if problem.outline else ():
+            points = (f"{x:.6f} {y:9.6f}" for x, y in problem.outline(design))
+            lines = [one_line(f"Design {number} of {name}"), *points, ""]
+            yield Download(f"shape-{name}-{number}", "dat", "\n".join(lines))
+        if problem.draw:
+            number = list(designs)[len(designs) // 2]
+            yield Plot(
+                f"design-{name}",
+                f"Design no. {number}",
+                "As the problem itself draws it.",
+                partial(
+                    lambda draw, design, figure: draw(figure, design), problem.draw, designs[number]
+                ),
+                foreign=True,
+            )
+
+
+def _table(name: str, problem: Problem, best: pd.DataFrame, picked: pd.DataFrame) -> Table:
+    others = [each for each in problem.outputs if not each.goal and not each.shape]
+    shown = [*problem.objectives, *problem.space.variables, *others]
+    frame = best[["method", "seed", "evaluation", *(each.name for each in shown)]].copy()
+    frame[[each.name for each in problem.objectives]] = objectives(problem, best)
+    frame.insert(0, "no.", best.index, allow_duplicates=True)
+    several = len(problem.objectives) > 1
+    caption = (
+        "Feasible designs along the front of all runs."
+        if several
+        else "Each method's best feasible design over all its seeds, so better than is typical."
+    )
+    if units := [f"{each.name} in {each.unit}" for each in shown if each.unit]:
+        caption += f" Units: {', '.join(units)}."
+    if problem.constants:
+        caption += f" Held: {settings(problem.constants)}."
+    if (best["evaluation"] == 0).any():
+        caption += " Evaluation 0 is a past result."
+    if problem.outline:
+        caption += " The files below are their outlines, in Selig format."
+    return Table(
+        f"designs-{name}", "Best designs", caption, frame, digits=4,
+        typeset=list(picked.index - 1) if several else None,
+    )  # fmt: skip

@@ -1,0 +1,204 @@
+"""The verdict, in plain sentences."""
+
+import math
+from collections.abc import Iterator
+
+import pandas as pd
+
+from surrobench.analysis.across import mean_ranks
+from surrobench.analysis.saving import baseline_of, savings
+from surrobench.analysis.standings import Gap, Standings, standings
+from surrobench.report.digits import count, digits_for, number, percent
+from surrobench.report.names import MEASURES, listed, measure_of
+from surrobench.report.section import Finding
+from surrobench.study.results import Contest, Results
+
+NAMED = 3  # rivals that get a sentence each; the ranking has the rest
+FALSE_FRONT = 0.05  # a gap in hypervolume that is worth a sentence
+
+
+def verdicts(results: Results) -> list[Finding]:
+    """What the results allow one to say: over all problems, then of each contest."""
+    each = [
+        Finding(ranked.contest.name, tuple(_sentences(results, ranked)))
+        for ranked in standings(results)
+    ]
+    return [*_overall(results), *each]
+
+
+def _overall(results: Results) -> Iterator[Finding]:
+    if (found := mean_ranks(results)) is None:
+        return
+    mean, (first, *close) = found.ranks.mean(), found.alike()[0]
+    best = list(mean.index[mean == mean[first]])
+    sentences = [
+        f"{listed(best)} {'has' if len(best) == 1 else 'share'} the best mean rank, "
+        f"{number(mean[first])} among {len(mean)} methods.",
+        f"{count(len(found.ranks), 'problem')} are too few to tell it from {listed(close)}."
+        if close
+        else "That is significantly better than every other method's.",
+    ]
+    if found.left_out:
+        sentences.append(f"Not counted, for missing some problem: {listed(found.left_out)}.")
+    yield Finding("All problems", tuple(sentences))
+
+
+def _sentences(results: Results, ranked: Standings) -> Iterator[str]:
+    runs = ranked.contest.among(results.runs)
+    facts = results.stored.manifest["problems"][ranked.contest.labels["problem"]]
+    scored = ranked.leader is not None and math.isfinite(ranked.medians[ranked.leader])
+    if ranked.leader is None:
+        yield "Nothing was run."
+    elif not scored:
+        yield "No method leads: each has no result in half of its runs or more."
+    else:
+        yield _headline(results, ranked)
+        if ranked.contest not in results.contests:
+            yield "Every median hypervolume is 0, so IGD+ decides."
+        # Data that a seed does not change, such as a problem's own split, are scored once.
+        fixed = facts.get("test_size", 0) is None or runs["seed"].nunique() > 1
+        if ranked.seeds_needed and len(ranked.contest.scores) == 1 and fixed:
+            yield "Each was scored once, on the same data, so the lead cannot be tested."
+        else:
+            yield from _certainty(ranked)
+        yield from _saving(results, ranked)
+        yield from _false_front(runs)
+    yield from _mishaps(runs, ranked)
+    problem = ranked.contest.labels["problem"]
+    if ranked is next(s for s in standings(results) if s.contest.labels["problem"] == problem):
+        yield from facts["notes"]
+
+
+def _headline(results: Results, ranked: Standings) -> str:
+    contest, leader = ranked.contest, str(ranked.leader)
+    median, seeds = ranked.medians[leader], contest.scores[leader].count()
+    value = number(median, digits_for(pd.Series(ranked.medians).to_numpy()))
+    measure = f"{'median ' if seeds > 1 else ''}{measure_of(results, contest)}"
+    level = [m for m, v in ranked.medians.items() if contest.loss(v) == contest.loss(median)]
+    if not ranked.gaps:
+        return f"Only {leader} ran: its {measure} is {value}."
+    if ranked.winner:
+        return (
+            f"{leader} is best: its {measure} of {value} is significantly ahead of every rival's."
+        )
+    if len(level) > 1:
+        if contest.floor is not None and median <= contest.floor:
+            value = f"at most {number(contest.floor)}, below which differences do not count"
+        return f"No clear winner: {listed(level)} tie on {measure}, {value}."
+    return f"No clear winner: {leader} has the best {measure}, {value}."
+
+
+def _certainty(ranked: Standings) -> Iterator[str]:
+    contest, leader, gaps = ranked.contest, ranked.leader, ranked.gaps
+    if ranked.seeds_needed:
+        yield (
+            f"With {count(contest.scores.count().min(), 'seed')} no test can reach significance: "
+            f"{len(ranked.medians)} methods need at least {ranked.seeds_needed} seeds, and 20 "
+            "are advisable."
+        )
+        if len(contest.scores) == 1:
+            return
+    close = [method for method, gap in gaps.items() if gap.shown == 0]
+    if close:
+        yield f"Cannot be told from {leader}, which does not make them equal: {listed(close)}."
+    for method in close[:NAMED]:
+        gap = gaps[method]
+        alone = (gap.low > 0 or gap.high < 0) and len(gaps) > 1 and not ranked.seeds_needed
+        yield (
+            _gap(contest, method, gap)
+            + alone * " That interval is for this pair alone; the test allows for all pairs."
+        )
+    for method in (method for method, gap in gaps.items() if gap.shown < 0):
+        yield f"{method} has a worse median, yet is significantly better run for run."
+    if behind := [method for method, gap in gaps.items() if gap.shown > 0]:
+        if ranked.winner:
+            yield _gap(contest, behind[0], gaps[behind[0]])
+        else:
+            yield f"{leader} is significantly better than {listed(behind)}."
+    if any(gap.test == "unpaired" for gap in gaps.values()):
+        yield "Some methods ran on other seeds than the leader, and are compared unpaired."
+
+
+def _gap(contest: Contest, method: str, gap: Gap) -> str:
+    measure = MEASURES.get(contest.measure, contest.measure).replace("best", "the objective")
+    if not math.isfinite(gap.size):
+        return f"The gap to {method} cannot be measured: too many runs have no result."
+    how = {"paired": "Seed for seed", "unpaired": "In the median", "folds": "Fold for fold"}
+    kind = f"{100 * min(gap.confidence, 0.95):.0f} % interval"
+    if contest.floor is not None:
+        size, low, high = (number(10**each) for each in (gap.size, gap.low, gap.high))
+        told = f"has {size} times the leader's {measure}"
+    else:
+        size, low, high = (number(each, 2) for each in (gap.size, gap.low, gap.high))
+        told = f"trails by {size} in {measure}"
+    return f"{how[gap.test]}, {method} {told} ({kind} {low} to {high})."
+
+
+def _false_front(runs: pd.DataFrame) -> Iterator[str]:
+    """Of the method whose surrogate flatters it most, if that matters."""
+    if "false_front_gap" not in runs:
+        return
+    columns = ["claimed_hypervolume", "checked_hypervolume", "false_front_gap"]
+    claims = runs.groupby("method")[columns].median().nlargest(1, "false_front_gap")
+    for method, claimed, true, gap in claims.itertuples():
+        if gap > FALSE_FRONT:
+            yield (
+                f"The last front that {method} predicted was false: it claimed a median "
+                f"hypervolume of {number(claimed)}, and those designs truly have {number(true)}."
+            )
+
+
+def _saving(results: Results, ranked: Standings) -> Iterator[str]:
+    baseline, leader = baseline_of(results, ranked), str(ranked.leader)
+    if baseline is None or not ranked.gaps:
+        return
+    if baseline == leader:
+        yield f"No method ends ahead of the baseline, {baseline}, so no saving of calls is claimed."
+    elif (saved := savings(results, ranked).get(leader)) is None:
+        yield f"No saving of calls can be measured: half the runs of {baseline} score nothing."
+    elif math.isinf(saved.calls):
+        yield f"{leader} saves no calls: most of its runs never match a typical one of {baseline}."
+    else:
+        fewer = int(saved.baseline_calls - saved.calls)
+        told = f"saves {count(fewer, 'call')}" if fewer >= 0 else f"spends {-fewer} more"
+        low = percent(saved.low) if math.isfinite(saved.low) else "no saving"
+        interval = f", 95 % interval {low} to {percent(saved.high)}"
+        if min(saved.runs, ranked.contest.scores[baseline].count()) < 6:
+            interval = "; too few seeds for an interval"
+        yield (
+            f"Against {baseline}, {leader} {told} (a saving of {percent(saved.share)}{interval}): "
+            f"half of its runs reach {measure_of(results, ranked.contest)} {number(saved.target)} "
+            f"by call {saved.calls:.0f}, and half of the baseline's by call "
+            f"{saved.baseline_calls:.0f}."
+        )
+
+
+def _mishaps(runs: pd.DataFrame, ranked: Standings) -> Iterator[str]:
+    ran = runs[runs["status"] != "skipped"]
+    crashed = ran["status"] == "crashed"
+    empty = ~crashed & ~ran.get("feasible", ~crashed)
+    for lost, what in ((crashed, "crashed"), (empty, "found no feasible design")):
+        if lost.any():
+            who = _tally(lost.groupby(ran["method"], sort=False).agg(["sum", "size"]))
+            yield f"{lost.sum()} of {count(len(ran), 'run')} {what}, and rank last: {who}."
+    calm = [] if crashed.any() or ran.empty else ["No run crashed."]
+    if "evaluations" in ran and len(ran):
+        calls = ran.groupby("method")[["failures", "evaluations"]].sum()
+        rate = (calls["failures"] / calls["evaluations"]).fillna(0)
+        shown = dict.fromkeys([str(ranked.leader), rate.idxmax()])
+        rates = [f"{percent(rate[method])} for {method}" for method in shown]
+        calm.append(
+            f"Simulator calls that failed: {', and at most '.join(rates)}."
+            if rate.any()
+            else "No simulator call failed."
+        )
+    if calm:
+        yield " ".join(calm)
+    skipped = runs[~runs["method"].isin(list(ranked.medians))].drop_duplicates("method")
+    for reason, methods in list(skipped.groupby("reason", sort=False)["method"])[:NAMED]:
+        yield f"Skipped, {listed(list(methods))}: {str(reason).rstrip('.')}."
+
+
+def _tally(counts: pd.DataFrame) -> str:
+    hit = counts[counts["sum"] > 0]
+    return listed([f"{n} of {total} for {method}" for method, n, total in hit.itertuples()])
