@@ -13,6 +13,7 @@ from surrobench.core.errors import InputError
 from surrobench.core.export import file_name
 from surrobench.core.problem import Problem
 from surrobench.core.table import read_table
+from surrobench.problems.external.records import LEFT_OUT
 from surrobench.report.build import build_report
 from surrobench.study.accuracy.predict import predict_rows, read_new, winner
 from surrobench.study.accuracy.table import table_problem
@@ -99,7 +100,7 @@ def fit(
     )
     plan, folder = plan_study(study), Path(out or Path("results") / file_name(problem.name))
     if not quiet:
-        print(*problem.notes, sep="\n", file=sys.stderr)
+        sys.stderr.writelines(f"{note}\n" for note in problem.notes if note.startswith(LEFT_OUT))
     with claim(folder):
         execute(plan, folder, jobs=jobs, command=command, quiet=quiet)
         results = read_results(open_folder(folder))

@@ -38,6 +38,11 @@ def _filled(row: Row) -> int:
     return sum(map(bool, row.cells))
 
 
+def _named(row: Row) -> int:
+    """How many columns it would name. A saved frame leaves the corner above its index empty."""
+    return _filled(row) + (not row.cells[0])
+
+
 def _header(rows: list[Row], spaced: bool) -> Row | None:
     """The row with the most names above the first row of plain data, unless it is a mere title."""
     data = [row for row in rows if not row.comment][:SAMPLE] or rows
@@ -57,7 +62,7 @@ def _header(rows: list[Row], spaced: bool) -> Row | None:
         row
         for row in rows[:SAMPLE]
         if (first is None or row.line < first.line)
-        and (_filled(row) == filled if spaced or row.comment else 2 * _filled(row) > filled)
+        and (_filled(row) == filled if spaced or row.comment else 2 * _named(row) > filled)
     ]
     if above:
         return max(above, key=lambda r: (not r.comment, len(set(filter(is_word, r.cells)))))

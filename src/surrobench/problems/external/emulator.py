@@ -18,7 +18,7 @@ from surrobench.core.table import read_table
 from surrobench.core.types import Array, Columns
 from surrobench.metrics.errors import errors
 from surrobench.problems.external import folds
-from surrobench.problems.external.records import listed, read_records
+from surrobench.problems.external.records import LEFT_OUT, listed, read_records
 from surrobench.surrogates.make import make_surrogate
 from surrobench.surrogates.tuning import subsample
 
@@ -102,7 +102,7 @@ def _read(
     )
     data = read_designs(outline, rows, bounded=False)
     data |= {each.name: records.columns[each.name] for each in outputs}
-    return whole, data, [note for note in records.notes if note.startswith("Left out")]
+    return whole, data, [note for note in records.notes if note.startswith(LEFT_OUT)]
 
 
 def _fit(spec: Any, X: Array, y: Array) -> tuple[Any, str]:

@@ -18,6 +18,7 @@ from surrobench.core.table_numbers import is_number
 from surrobench.core.types import Array
 
 ROW = "(row)"  # a column of each row's line in the file
+LEFT_OUT = "Left out"  # how a note about lost rows begins
 MAX_CHOICES = 50
 _QUANTITY = re.compile(r"[$€£(<>~]?\s*[-+−]?\d[\d.,' ]*\D*")  # such as 5 mm, 12% or (3)
 
@@ -131,7 +132,7 @@ def read_records(
     lost = {"marked as failed": failed, "without a finite value of an input": ~failed & ~has_inputs}
     lost |= {f"without a finite {name}": has_inputs & ~present[name] for name in outputs}
     notes = [
-        f"Left out {rows.sum():,} of {len(table):,} rows {why} (row {listed(table.index[rows])})."
+        f"{LEFT_OUT} {rows.sum():,} of {len(table):,} rows {why} (row {listed(table.index[rows])})."
         for why, rows in lost.items()
         if rows.any()
     ]
@@ -153,7 +154,15 @@ def _assumed(variable: Variable, given: Mapping[str, Any]) -> str:
     return ""
 
 
+def _counts_rows(cells: pd.Series) -> bool:
+    return any(cells.tolist() == list(range(start, start + len(cells))) for start in (0, 1))
+
+
 def other_columns(table: pd.DataFrame, taken: Iterable[Any]) -> list[Any]:
-    """Every column that is not `taken`, empty, or the mark of a failed run."""
+    """Every column that is not `taken`, empty, the mark of a failed run, or a mere row number.
+
+    As an input, a row number would hide that two rows are repeats.
+    """
     taken = {*taken, find_column(table, "failure")}
-    return [name for name, cells in table.items() if name not in taken and cells.notna().any()]
+    rest = [name for name, cells in table.items() if name not in taken and cells.notna().any()]
+    return [name for name in rest if not _counts_rows(table[need_column(table, name)])] or rest

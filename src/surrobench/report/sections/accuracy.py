@@ -34,11 +34,12 @@ def section(results: Results) -> Iterator[Block]:
         outputs = [o for o in problem.outputs if not o.shape and (runs["output"] == o.name).any()]
         if not outputs:
             continue
+        own_splits = results.stored.manifest["problems"][name].get("own_splits", False)
         yield chapter_of(name)
         for i, output in enumerate(outputs):
             own = runs[runs["output"] == output.name]
             yield from _flattery(own)
-            yield _errors(name, output, own, folded=len(outputs) > MAX_OUTPUTS)
+            yield _errors(name, output, own, own_splits, folded=len(outputs) > MAX_OUTPUTS)
             if i < MAX_OUTPUTS:
                 yield _parity(results, output, own)
         if len(outputs) > MAX_OUTPUTS:
@@ -61,9 +62,10 @@ def _medians(runs: pd.DataFrame) -> pd.DataFrame:
     return runs.groupby(keys, sort=False)[list(HEADINGS)].median().reset_index()
 
 
-def _errors(problem: str, output: Output, runs: pd.DataFrame, folded: bool) -> Table:
+def _errors(
+    problem: str, output: Output, runs: pd.DataFrame, own_splits: bool, folded: bool
+) -> Table:
     frame = _medians(runs).dropna(axis=1, how="all")
-    own_splits = runs["design"].str.contains("left out|random folds").any()
     frame = frame.drop(columns=["size", "press", "gmse"] if own_splits else "mape", errors="ignore")
     frame = frame.drop(
         columns=[k for k in ("design", "size") if runs[k].nunique() == 1 and k in frame]

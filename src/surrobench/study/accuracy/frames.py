@@ -24,17 +24,8 @@ SCORES = (
 _PREDICTED = ("row", "fold", "true", "predicted", "std")
 
 
-class AccuracyResults(Results):
-    """`samples` holds, by row of `runs`, what was kept to draw an array output or a map."""
-
-    @property
-    def fields(self) -> pd.DataFrame:
-        """A row a run on an array output, with its `sample`."""
-        rows = [i for i, sample in self.samples.items() if "learned_from" in sample]
-        return self.runs.loc[rows].assign(sample=[self.samples[i] for i in rows])
-
-
 def read(stored: Stored) -> Results:
+    """`samples` holds, by row of `runs`, what was kept to draw an array output or a map."""
     rows: list[dict[str, Any]] = []
     predictions, evaluations, by_fold, samples = [], [], {}, {}
     for label in stored.manifest["problems"]:
@@ -49,10 +40,11 @@ def read(stored: Stored) -> Results:
                 by_fold[len(rows)] = _fold_errors(kept)
             if sample := run.end.get("sample") or _designs(problem, kept):
                 samples[len(rows)] = sample
+                by_fold.setdefault(len(rows), dict(enumerate(sample.get("fold_rmse", ()), 1)))
             rows.append(_row(run, kept))
         evaluations.append(stack(_evaluations(problem, runs)))
     table = pd.DataFrame(rows).astype({"points": "Int64", "failures": "Int64"})
-    return AccuracyResults(
+    return Results(
         stored,
         runs=table,
         contests=[_contest(part, by_fold) for _, part in table.groupby(CONTEST, sort=False)],

@@ -15,7 +15,7 @@ from surrobench.core.space import Space
 from surrobench.designs import DESIGNS
 from surrobench.study.accuracy.model import features
 from surrobench.study.accuracy.run import AccuracyRun
-from surrobench.study.accuracy.samples import Drawn, Own, lacks_outputs, length
+from surrobench.study.accuracy.samples import Drawn, Own, lacks_outputs, length, splits_of
 from surrobench.study.entry import Entry, build_surrogate, parse_entries
 from surrobench.study.spec import Study, check_size
 from surrobench.study.task import Case, Plan, cases_of
@@ -23,8 +23,8 @@ from surrobench.surrogates import SURROGATES
 
 DEFAULT_SURROGATES = ("quadratic", "rbf", "gp")
 OWN_SPLITS = (
-    "This problem has its own training and test points, so it is run once: more seeds would "
-    "score the same points again, and would not be new evidence."
+    "This problem has its own training and test points, so the study's seeds do not apply: they "
+    "would score the same points again."
 )
 
 
@@ -59,7 +59,8 @@ def plan(study: Study) -> Plan:
                 raise InputError("every variable is fixed, so there is nothing to learn")
             outputs = _outputs(study, problem)
         if problem.splits:
-            extra[case.label] = {"test_size": None, "notes": (*problem.notes, OWN_SPLITS)}
+            notes = (*problem.notes, *[OWN_SPLITS] * (len(study.seeds) > 1))
+            extra[case.label] = {"test_size": None, "own_splits": True, "notes": notes}
             samples = list(_own(problem, study.seeds[0]))
         else:
             test_size = study.test_size or (1000 if problem.cheap else 30)
@@ -89,12 +90,15 @@ def _defaults(outputs: list[Output]) -> list[Any]:
 
 
 def _own(problem: Problem, seed: int) -> Iterator[_Sample]:
-    assert problem.splits
-    for i, split in enumerate(problem.splits(np.random.default_rng([seed, 0]))):
+    """Splits that share a name are independent replicates, and count as seeds."""
+    names = [split.name for split in splits_of(problem, seed)]
+    for i, split in enumerate(splits_of(problem, seed)):
         train, test = split.folds[0]
         size = length(train) + (length(test) if len(split.folds) > 1 else 0)
         calls = sum(length(t) for fold in split.folds for t in fold if lacks_outputs(problem, t))
-        yield _Sample(split.name, size, seed, Own(i), split.name, calls)
+        replicate = names[:i].count(split.name)
+        fingerprint = digest(split.name, seed) if replicate else split.name
+        yield _Sample(split.name, size, seed + replicate, Own(i, seed), fingerprint, calls)
 
 
 def _drawn(study: Study, problem: Problem, test_size: int) -> Iterator[_Sample]:

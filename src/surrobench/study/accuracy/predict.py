@@ -15,7 +15,7 @@ from surrobench.core.types import Array, Columns
 from surrobench.metrics.errors import conformal_quantile
 from surrobench.problems.external.records import label_key
 from surrobench.study.accuracy import model as models
-from surrobench.study.accuracy.samples import length, usable
+from surrobench.study.accuracy.samples import length, splits_of, usable
 from surrobench.study.accuracy.table import left_out
 from surrobench.study.entry import Entry, build_surrogate
 from surrobench.study.results import Results
@@ -101,12 +101,11 @@ def predict_rows(
     problem: Problem, results: Results, surrogates: Mapping[str, Entry], table: pd.DataFrame
 ) -> pd.DataFrame:
     """`table` with each output's prediction, its interval and its surrogate, and `outside`."""
-    assert problem.splits
     designs = read_new(problem, table)
     able, why = _standing(problem, designs)
     new = {name: values[able] for name, values in designs.items()}
     inside = {name: values[why == ""] for name, values in designs.items()}
-    splits = problem.splits(np.random.default_rng([results.runs["seed"].iloc[0], 0]))
+    splits = splits_of(problem, results.runs["seed"].iloc[0])
     train, test = splits[0].folds[0]
     data = {name: np.concatenate([train[name], test[name]]) for name in train}
     added: dict[str, Any] = {}

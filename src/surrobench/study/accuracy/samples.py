@@ -1,5 +1,6 @@
 """The training and test points of a run, and their outputs. All surrogates get the same ones."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from filelock import FileLock
 from surrobench.core.errors import SimulatorError
 from surrobench.core.fingerprint import digest
 from surrobench.core.options import check_options
-from surrobench.core.problem import Problem, Solver
+from surrobench.core.problem import Problem, Solver, Split
 from surrobench.core.types import Array, Columns
 from surrobench.designs import DESIGNS
 from surrobench.designs.space_filling import latin_hypercube
@@ -44,13 +45,17 @@ class Drawn:
 
 @dataclass(frozen=True)
 class Own:
-    """One of the problem's own splits."""
+    """One of the problem's own splits, as they are dealt from `seed`."""
 
     index: int
+    seed: int
 
     def folds(self, problem: Problem, seed: int) -> list[Fold]:
-        assert problem.splits
-        return list(problem.splits(np.random.default_rng([seed, 0]))[self.index].folds)
+        return list(splits_of(problem, self.seed)[self.index].folds)
+
+
+def splits_of(problem: Problem, seed: int) -> Sequence[Split]:
+    return problem.splits(np.random.default_rng([seed, 0])) if problem.splits else []
 
 
 def length(table: Columns) -> int:
