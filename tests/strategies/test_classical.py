@@ -102,8 +102,9 @@ def test_a_gradient_is_paid_for_and_taken_at_the_best_of_the_design(play):
 
 
 def test_restarts_find_every_minimum(play):
-    history = play("bfgs", KINDS["branin"], 600).history
-    assert len(np.unique(history.X[history.F[:, 0] < 0.39789].round(2), axis=0)) == 3
+    for starts, minima in ((1, 1), (None, 3)):
+        history = play("bfgs", KINDS["branin"], 600, starts=starts).history
+        assert len(np.unique(history.X[history.F[:, 0] < 0.39789].round(2), axis=0)) == minima
 
 
 def test_a_gradient_method_moves_integers(play, loss):

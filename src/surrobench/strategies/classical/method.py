@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from surrobench.core.history import Outcome
 from surrobench.core.oracle import Oracle
-from surrobench.core.types import Generator
+from surrobench.core.types import Count, Generator
 from surrobench.strategies.classical.scalarise import Scalarised
 from surrobench.strategies.classical.target import PENALTIES, Aim, Target
 from surrobench.strategies.direct import Calls, Direct, Population
@@ -22,6 +22,7 @@ class Classical(Scalarised, Direct):
     """
 
     penalty: bool = False  # use SUMT even if the method has its own way with constraints
+    starts: Count | None = None  # how many searches at most; by default, as the budget allows
 
     takes_constraints: ClassVar[bool] = False
 
@@ -42,7 +43,7 @@ class Classical(Scalarised, Direct):
         default = size if size > 1 else max(min(2 * step, oracle.budget // 5), 1)
         design = self.start(oracle, default).at_case()
         calls = Calls(oracle, self, size if size > 1 else step)
-        while oracle.remaining:
+        while oracle.remaining and calls.restarts != self.starts:
             for aim, share in self.aims(oracle, not calls.restarts, rng):
                 with calls.share(share):
                     self._minimise(calls, aim, design, rng)

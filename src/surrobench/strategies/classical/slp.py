@@ -40,5 +40,5 @@ class Slp(GradientMethod):
             if smooth.outcome(y := (x + move).clip(0, 1)).failed[0]:
                 limits /= 2
                 continue
-            limits = np.where(move * last < 0, np.abs(move) / 2, np.minimum(1.2 * limits, 0.2))
+            limits = np.where(move * last < 0, limits / 2, np.minimum(1.2 * limits, 0.2))
             x, last = y, move

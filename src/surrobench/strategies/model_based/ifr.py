@@ -10,8 +10,9 @@ from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Count, Generator
 from surrobench.strategies.direct import Population
 from surrobench.strategies.evolution import best, distinct, evolve, merge
+from surrobench.strategies.model_based.design_size import small_design
 from surrobench.strategies.model_based.imagined import first_generation, imagine, is_unseen
-from surrobench.strategies.model_based.loop import ModelBased, Rule, small_design
+from surrobench.strategies.model_based.loop import ModelBased, Rule
 from surrobench.strategies.model_based.models import Models
 
 

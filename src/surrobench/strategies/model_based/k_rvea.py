@@ -12,8 +12,9 @@ from surrobench.core.history import History, Outcome
 from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Count, Generator
 from surrobench.strategies.evolution import distinct, ideal_and_span, merge, offspring, take
+from surrobench.strategies.model_based.design_size import small_design
 from surrobench.strategies.model_based.imagined import first_generation, imagine, is_unseen
-from surrobench.strategies.model_based.loop import ModelBased, small_design
+from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
 
 VECTORS = 60  # at most, and so is the population

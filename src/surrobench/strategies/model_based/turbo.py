@@ -42,6 +42,6 @@ def _draw(model: Response, inputs: Array, rng: Generator) -> Array:
     if isinstance(model, Process):
         return model.draw(inputs, rng)
     mean, std = model.warped(inputs)
-    frequencies = rng.normal(size=(inputs.shape[1], 32)) / (np.ptp(inputs, axis=0)[:, None] + 1e-12)
-    waves = np.cos(2 * inputs @ frequencies + rng.uniform(0, 2 * np.pi, 32))
+    frequencies = rng.normal(size=(32, inputs.shape[1])) / (np.ptp(inputs, axis=0) + 1e-12)
+    waves = np.cos(2 * inputs @ frequencies.T + rng.uniform(0, 2 * np.pi, 32))
     return mean + std * waves.sum(axis=1) / 4  # 32 cosines have variance 16
