@@ -132,6 +132,15 @@ def test_a_match_is_weighted_and_new_targets_cost_no_call(bench):
     assert outputs["b"] == [2] and len(bench.lines()) == 1
 
 
+def test_a_table_supplies_the_bounds_and_may_be_matched(bench):
+    bench.write("runs.csv", "x,a\n" + "".join(f"{x},{2 * x}\n" for x in range(2, 10)))
+    bench.file(
+        "table = 'runs.csv'\nsurrogate = 'linear'", "variables.x = {}\nobjectives.e.match.a = 8"
+    )
+    assert (bench.load().variables[0].low, bench.load().variables[0].high) == (2, 9)
+    assert bench.simulate(5.5).outputs["e"] == pytest.approx([9])
+
+
 def test_the_calibration_example_recovers_its_parameters(tmp_path):
     truth = {"mass": 12, "stiffness": 48_000, "damping": 380}
     entry = {"name": str(CALIBRATION / "mount.toml"), "in_process": True}

@@ -71,6 +71,13 @@ def test_no_child_of_a_function_lives_on(bench, then, kind):
     assert not bench.survivors()
 
 
+def test_a_command_that_times_out_may_first_cancel_its_job(bench):
+    cancel = """trap 'sleep 0.05 && echo job > "$3/cancelled"' TERM\nsleep 300 & wait"""
+    bench.shell(cancel, "timeout = 0.5")
+    assert bench.simulate(0.5).failure[0].startswith("timeout")
+    assert bench.lines("cancelled") == ["job"]
+
+
 def test_a_function_may_print_crash_or_exit_and_the_next_call_works(bench, capfd):
     bench.function(
         "print('chatter'); assert not os.path.exists('mine'); open('mine', 'w').close()\n"

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from surrobench.core.errors import unknown
 from surrobench.core.problem import Output
 from surrobench.problems.external.process import CallFailed
 
@@ -40,7 +39,7 @@ def checked(answer: Any, outputs: Sequence[Output]) -> dict[str, Any]:
 
 def _value(answer: Mapping[str, Any], output: Output) -> Any:
     if output.name not in answer:
-        raise CallFailed(f"no output: {unknown('output', output.name, answer)}")
+        raise CallFailed(f"no output: {output.name!r} is not among {list(answer)}")
     given = answer[output.name]
     if isinstance(given, float) and math.isfinite(given) and not output.shape:
         return float(given)

@@ -235,8 +235,9 @@ def known_values(keys: FileKeys, outputs: list[Output]) -> dict[str, Any]:
     objectives = {each.name: each for each in outputs if each.goal}
     if keys.optimum is not None and len(objectives) != 1:
         raise InputError("'optimum' is for one objective; for several, give 'ideal' and 'nadir'")
+    known = keys.model_dump(include={"optimum"}, exclude_none=True)
     if keys.ideal is None and keys.nadir is None:
-        return {"optimum": keys.optimum}
+        return known
     points = {}
     for key, point in (("ideal", keys.ideal), ("nadir", keys.nadir)):
         if point is None or len(point) != len(objectives):
@@ -249,4 +250,4 @@ def known_values(keys: FileKeys, outputs: list[Output]) -> dict[str, Any]:
     for each, best, worst in zip(objectives.values(), *points.values(), strict=True):
         if (worst - best) * (1 if each.goal == "min" else -1) <= 0:
             raise InputError(f"the ideal of {each.name!r} must be better than its nadir")
-    return {"optimum": keys.optimum, **points}
+    return known | points

@@ -24,7 +24,7 @@ from surrobench.core.types import Array, Columns, Design
 from surrobench.problems.external.answers import Timed, checked
 from surrobench.problems.external.process import CallFailed, last_lines, printable, scratch
 from surrobench.problems.external.store import QUICK, Call, Store, key_of
-from surrobench.problems.external.waiting import STOP, drain, locked, slot
+from surrobench.problems.external.waiting import STOP, drain, slot
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +108,7 @@ class CallSolver:
         slots = f"{store.path}../job"
         with ExitStack() as held:
             if claimed := not store.sated:
-                held.enter_context(locked(f"{store.path}{key}.json"))
+                held.enter_context(store.claim(key))
                 if call := store.read(key, self.outputs):
                     return call
             if self.max_parallel:

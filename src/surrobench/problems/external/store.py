@@ -5,15 +5,16 @@
     calls/<identity>/seconds.txt   the duration of each success
     calls/<identity>/folders/      the folders that were kept
 
-A call's JSON file is also the lock on its design. It is written last, and one that is empty or
-cut short does not parse, so a call is there either whole or not at all.
+The JSON file is written last and renamed into place, so a call is there whole or not at all.
 """
 
-# ruff: noqa: PTH123
+# ruff: noqa: PTH105, PTH108, PTH110, PTH123
 import json
 import os
 import statistics
-from collections.abc import Mapping, Sequence
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ import numpy as np
 from surrobench.core.fingerprint import digest
 from surrobench.core.problem import Output
 from surrobench.core.types import Design
+from surrobench.problems.external.waiting import locked
 
 QUICK = 1e-3  # seconds: such a call is as cheap to repeat as to keep
 QUICK_KEPT = 1000  # so no more than about this many of them are kept
@@ -118,13 +120,25 @@ class Store:
             "seconds": call.seconds,
             "folder": call.folder,
         }
-        with open(f"{self.path}{key}.json", "wb") as file:
-            if arrays:
-                with open(f"{self.path}{key}.npz", "wb") as stream:
-                    np.savez(stream, *arrays.values())
-                    stream.flush()
-                    os.fsync(stream.fileno())  # on the disk before the record that vouches for it
+        part = f"{self.path}{uuid.uuid4().hex}.part"
+        if arrays:
+            with open(part, "wb") as file:
+                np.savez(file, *arrays.values())
+                file.flush()
+                os.fsync(file.fileno())  # on the disk before the record that vouches for it
+            os.replace(part, f"{self.path}{key}.npz")
+        with open(part, "wb") as file:
             file.write(json.dumps(record).encode())
+        os.replace(part, f"{self.path}{key}.json")
+
+    @contextmanager
+    def claim(self, key: str) -> Iterator[None]:
+        """Be the only one at work on a design."""
+        with locked(f"{self.path}{key}.lock"):
+            yield
+        if os.path.exists(f"{self.path}{key}.json"):  # whoever still waits will find the call
+            with suppress(OSError):
+                os.unlink(f"{self.path}{key}.lock")
 
     def discard(self, key: str) -> None:
         for suffix in ("json", "npz"):

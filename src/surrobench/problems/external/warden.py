@@ -30,7 +30,7 @@ def members(mark: str, leader: int | None, strangers: set[int]) -> set[psutil.Pr
             if process.status() == psutil.STATUS_ZOMBIE:
                 continue
             others[process] = process.ppid()
-            if os.getsid(pid) == leader or mark in process.environ():
+            if os.getsid(pid) == leader or mark in _environment(process):
                 found.add(process)
     pids = {each.pid for each in found}
     while children := {p for p, parent in others.items() if parent in pids} - found:
@@ -40,20 +40,33 @@ def members(mark: str, leader: int | None, strangers: set[int]) -> set[psutil.Pr
     return found
 
 
-def end(mark: str, leader: int | None, strangers: set[int], grace: float = 1.0) -> None:
-    """SIGTERM, so that a solver can hand back its licence, and after `grace` seconds SIGKILL."""
+def _environment(process: psutil.Process) -> dict[str, str]:
+    """Read again if empty: in the midst of `exec` a process shows no variables or command line."""
+    doubts = 0.0
+    while not (found := process.environ()) and doubts < 3:
+        if process.ppid() in (0, 2):  # the kernel's own threads
+            break
+        doubts += 1 if process.cmdline() else 0.03
+        time.sleep(0.001)
+    return found
+
+
+def end(mark: str, leader: int | None, strangers: set[int]) -> None:
+    """SIGTERM, so that a solver can hand back its licence, and after a second SIGKILL."""
+    alive = members(mark, leader, strangers)
+    _send(alive, signal.SIGTERM)
     start = time.monotonic()
-    told: set[psutil.Process] = set()
-    while True:
-        alive = members(mark, leader, strangers) | set(filter(_lives, told))
-        waited = time.monotonic() - start
-        if not alive or waited > grace + 5:  # one that is stuck in the kernel cannot be helped
-            return
-        for process in alive if waited > grace else alive - told:
-            with suppress(psutil.Error):
-                process.send_signal(signal.SIGKILL if waited > grace else signal.SIGTERM)
-        told |= alive
+    while alive and (waited := time.monotonic() - start) < 6:  # one may be stuck in the kernel
+        if waited > 1:
+            _send(alive, signal.SIGKILL)
         time.sleep(0.001 + waited / 10)
+        alive = set(filter(_lives, alive)) | members(mark, leader, strangers)
+
+
+def _send(processes: set[psutil.Process], number: signal.Signals) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.send_signal(number)
 
 
 def _lives(process: psutil.Process) -> bool:
@@ -75,7 +88,7 @@ def main() -> None:
         else:
             listed[kind].pop(name, None)
     for mark, leader in listed["solver"].items():
-        end(mark, leader, set(), grace=0.1)
+        end(mark, leader, set())
     for folder in listed["folder"]:
         shutil.rmtree(folder, ignore_errors=True)
 
