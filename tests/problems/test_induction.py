@@ -89,8 +89,16 @@ def test_hardening_has_feasible_cold_and_through_heated_designs():
     assert found["unevenness"].idxmin() == 0
 
 
-def test_fixed_splits_share_one_unseen_test_set():
-    splits = sb.problem("induction-heating", fixed_runs=12).splits(np.random.default_rng(0))
+def test_benchmark_designs_share_one_unseen_test_set():
+    splits = sb.problem("induction-heating", protocol="benchmark").splits(np.random.default_rng(0))
     trains, tests = zip(*(map(pd.DataFrame, split.folds[0]) for split in splits), strict=True)
     assert len(pd.concat([*trains, *tests]).drop_duplicates()) == 5 * 12 + 30
     assert tests[0].iloc[0].tolist() == pytest.approx([50, 45, 0.3])  # Halton's (1/2, 1/3, 1/5)
+
+
+def test_the_papers_runs_are_each_held_out_once():
+    (split,) = sb.problem("induction-heating", protocol="paper").splits(np.random.default_rng(0))
+    held = [set(test["time_s"]) for _, test in split.folds]
+    runs = set.union(*held)
+    assert len(runs) == 15
+    assert [runs - set(train["time_s"]) for train, _ in split.folds] == held

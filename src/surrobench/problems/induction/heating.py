@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy.stats import qmc
@@ -13,7 +13,7 @@ from surrobench.core.fingerprint import digest, source_digest
 from surrobench.core.layout import Layout
 from surrobench.core.problem import Output, Problem, Split
 from surrobench.core.space import Space, Variable
-from surrobench.core.types import Array, Count, Design, Generator
+from surrobench.core.types import Array, Design, Generator
 from surrobench.problems.external.solver import CallSolver
 from surrobench.problems.induction import physics
 from surrobench.problems.induction.tooth import PROBES, tooth
@@ -30,11 +30,11 @@ NOTES = (
 FIELD_INSTANTS = 10
 
 
-def induction_heating(fixed_runs: Count | None = None) -> Problem:
+def induction_heating(protocol: Literal["paper", "benchmark"] | None = None) -> Problem:
     """14 probe histories and the whole field, by frequency, absorbed power and heating time.
 
-    With `fixed_runs`, an accuracy study trains on five fixed Latin hypercubes of that many runs
-    and tests on 30 Halton points, in place of its own designs.
+    A `protocol` fixes the runs of an accuracy study. "paper": a Latin hypercube of 15, of which
+    3 are held out in turn. "benchmark": five hypercubes of 12, each tested on 30 Halton points.
     """
     mesh = tooth()
     nodes, steps = len(mesh.nodes), physics.STEPS
@@ -54,7 +54,7 @@ def induction_heating(fixed_runs: Count | None = None) -> Problem:
         solver(_call, outputs),
         notes=NOTES,
         transient="time_s",
-        splits=partial(_fixed_splits, fixed_runs) if fixed_runs else None,
+        splits={"paper": _paper, "benchmark": _benchmark, None: None}[protocol],
     )
 
 
@@ -77,10 +77,14 @@ def _call(design: Design) -> dict[str, Any]:
     return dict(zip(PROBES, probes[-1], strict=True)) | arrays
 
 
-def _fixed_splits(runs: int, rng: Generator) -> Sequence[Split]:
+def _paper(rng: Generator) -> list[Split]:
+    runs, decode = qmc.LatinHypercube(3, rng=0).random(15), Space(VARIABLES).decode
+    held = np.arange(15) // 3 == np.arange(5)[:, None]
+    return [Split("12 of 15 runs", [(decode(runs[~each]), decode(runs[each])) for each in held])]
+
+
+def _benchmark(rng: Generator) -> list[Split]:
     decode = Space(VARIABLES).decode
     test = decode(qmc.Halton(3, scramble=False).random(31)[1:])  # the first point is a corner
-    return [
-        Split(f"hypercube {k}", [(decode(qmc.LatinHypercube(3, rng=k).random(runs)), test)])
-        for k in range(5)
-    ]
+    designs = (qmc.LatinHypercube(3, rng=seed).random(12) for seed in range(5))
+    return [Split("lhs", [(decode(each), test)]) for each in designs]

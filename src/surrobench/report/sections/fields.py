@@ -27,11 +27,9 @@ def section(results: Results) -> Iterator[Block]:
     done = results.runs[results.runs["peak_error"].notna()]
     for (problem, output), runs in done.groupby(["problem", "output"], sort=False):
         yield chapter_of(problem)
-        kept = results.fields
-        kept = kept[(kept["problem"] == problem) & (kept["output"] == output)]
         name = f"{problem}-{output}"
-        samples = _samples(kept, runs)
-        yield _errors(name, output, runs, next(iter(samples.values()), {}).get("unit", ""))
+        samples = _samples(results, runs)
+        yield _errors(name, output, runs, next(iter(samples.values()))["unit"])
         for method, sample in samples.items():
             if (source := sample["learned_from"]) != output:
                 yield Text(
@@ -39,20 +37,16 @@ def section(results: Results) -> Iterator[Block]:
                     "same training runs. Methods without this note saw only the last.",
                     "note",
                 )
-        if samples:
-            yield from _plots(name, output, dict(list(samples.items())[:MOST_DRAWN]))
+        yield from _plots(name, output, dict(list(samples.items())[:MOST_DRAWN]))
 
 
-def _samples(kept: pd.DataFrame, runs: pd.DataFrame) -> dict[str, Any]:
+def _samples(results: Results, runs: pd.DataFrame) -> dict[str, Any]:
     """Each method's sample from one and the same training set, the largest; best method first."""
-    kept = kept[kept["sample"].map(bool).astype(bool)]
-    if kept.empty:
-        return {}
-    same = ["design", "size", "seed"]
-    first = kept.sort_values("size", ascending=False, kind="stable")[same].iloc[:1]
-    samples = kept.merge(first).set_index("method")["sample"]
-    order = runs.merge(first[same[:2]]).groupby("method")["rmse"].median().sort_values().index
-    return {method: samples[method] for method in order if method in samples}
+    first = runs.loc[runs["size"].idxmax()]
+    alike = runs[(runs["design"] == first["design"]) & (runs["size"] == first["size"])]
+    alike = alike.assign(typical=alike.groupby("method")["rmse"].transform("median"))
+    methods = alike[alike["seed"] == first["seed"]].sort_values("typical", kind="stable")["method"]
+    return {method: results.samples[row] for row, method in methods.items()}
 
 
 def _errors(name: str, output: str, runs: pd.DataFrame, unit: str) -> Table:

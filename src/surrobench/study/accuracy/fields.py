@@ -28,7 +28,6 @@ def assess_field(
     problem: Problem,
     output: Output,
     folds: Sequence[tuple[Array, Columns, Array, Columns]],
-    keep_sample: bool = True,
 ) -> tuple[dict[str, float], dict[str, Any]]:
     """Errors pooled over the (X, outputs, test X, test outputs) of `folds`, and a sample to draw.
 
@@ -38,22 +37,23 @@ def assess_field(
     if getattr(model, "learns_from_histories", False) and problem.transient:
         source = (output.layout or Layout()).end_of or source
     scored: Any = np.s_[:] if source == output.name else np.s_[:, -1]
-    errors, seconds, modes, sample = _Errors(), 0.0, [], {}
+    errors, seconds, modes, by_fold = _Errors(), 0.0, [], []
+    sample: dict[str, Any] = {}
     for X, train, X_test, test in folds:
         fitted = _for_arrays(model, problem, source)
         start = time.process_time()
         fitted.fit(X, train[source])
         seconds += time.process_time() - start
         modes.append(getattr(fitted, "modes_", math.nan))
-        rows = max(BLOCK // train[source][0].size, 1)
+        rows, before = max(BLOCK // train[source][0].size, 1), errors.sums["rmse"]
         for at in (slice(i, i + rows) for i in range(0, len(X_test), rows)):
             shown = _shown(fitted, X_test[at], test[source][at], scored)
             errors.add(shown)
-            if keep_sample and not sample:
+            if not sample:
                 sample = sample_of(problem, output, fitted, (X, train, X_test, test), shown)
-                sample["learned_from"] = source
+        by_fold.append(math.sqrt((errors.sums["rmse"] - before) / len(X_test)))
     costs = {"modes": float(np.median(modes)), "fit_seconds": seconds / len(folds)}
-    return errors.scores() | costs, sample
+    return errors.scores() | costs, sample | {"learned_from": source, "fold_rmse": by_fold}
 
 
 def _for_arrays(model: Any, problem: Problem, output: str) -> Any:
@@ -67,9 +67,12 @@ def _for_arrays(model: Any, problem: Problem, output: str) -> Any:
 
 def _shown(model: Any, X: Array, true: Array, scored: Any) -> Shown:
     unknown = np.broadcast_to(math.nan, true.shape)
-    mean, std = (
-        model.predict(X, return_std=True) if has_variance(model) else (model.predict(X), unknown)
-    )
+    # A bootstrap would cost many times the fit, so only a model's own variance is scored.
+    inner = model.regressor if isinstance(model, Pod) else None
+    if has_variance(model if inner is None else make_surrogate(inner)):
+        mean, std = model.predict(X, return_std=True)
+    else:
+        mean, std = model.predict(X), unknown
     projected = model.project(true) if hasattr(model, "project") else unknown
     if not np.isfinite(mean).all():
         raise ValueError("the surrogate predicted a value that is not a finite number")
