@@ -3,6 +3,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import qmc, sobol_indices
 
 import surrobench as sb
 from surrobench.analysis.sensitivity import sensitivity
@@ -34,6 +35,23 @@ def test_ishigami_indices_lie_in_their_intervals_and_a_surrogate_shows_its_error
         assert list(gp[index]) == pytest.approx(exact, abs=0.05)
     assert abs(quadratic["total"] - TOTAL).max() > 0.1
     assert gp["r2"].min() > 0.9 > 0.3 > quadratic["r2"].max()
+
+
+def test_indices_and_intervals_agree_with_scipys_bootstrap():
+    problem = sb.problem("borehole")
+    table = sensitivity(problem, samples=512)
+    A, B = np.hsplit(qmc.Sobol(16, rng=0).random(512), 2)
+
+    def f(U):
+        return problem.simulate(problem.decode(U)).outputs["f"][None]
+
+    mixed = np.array([f(np.where(np.arange(8) == j, B, A)) for j in range(8)])
+    theirs = sobol_indices(func={"f_A": f(A), "f_B": f(B), "f_AB": mixed}, n=512)
+    spread = theirs.bootstrap()
+    for ours, name in (("first", "first_order"), ("total", "total_order")):
+        np.testing.assert_allclose(table[ours], getattr(theirs, name), atol=1e-12)
+        margin = 1.96 * getattr(spread, name).standard_error
+        np.testing.assert_allclose(table[f"{ours}_high"] - table[ours], margin, rtol=0.2)
 
 
 @pytest.mark.parametrize(("simulator", "calls"), [(True, 64 * 4 + 30), (False, 30)])

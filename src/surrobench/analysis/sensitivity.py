@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from SALib.analyze.sobol import analyze
 from scipy.stats import qmc
 
 from surrobench.analysis.sources import Region, Source, Sources, check_count
@@ -66,7 +65,7 @@ def _outputs(problem: Problem, wanted: Sequence[str]) -> list[str]:
 
 def _rows(region: Region, source: Source, samples: int, sources: Sources) -> list[list[Any]]:
     Y = _saltelli(source.answer, region.dimension, samples, sources.seed)
-    failed = np.isnan(Y).any(axis=2)
+    failed = np.isnan(Y[:, :, 0])  # a failed call has no output at all
     whole = ~failed.any(axis=1)
     values = {name: Y[whole, :, k] for k, name in enumerate(region.outputs)}
     if lost := int((~whole).sum()):
@@ -79,8 +78,7 @@ def _rows(region: Region, source: Source, samples: int, sources: Sources) -> lis
         values["failure"] = failed.astype(float)
     rows = []
     for (name, y), r2 in zip(values.items(), [*source.r2, math.nan], strict=False):
-        indices = _indices(y, sources.seed)
-        for variable, each in zip(region.problem.space.variables, indices, strict=True):
+        for variable, each in zip(region.problem.space.variables, _indices(y), strict=True):
             rows.append([name, variable.name, source.name, *each, r2, source.calls, failed.sum()])
     return rows
 
@@ -92,14 +90,19 @@ def _saltelli(answer: Callable[[Array], Array], dimension: int, samples: int, se
     return np.stack([answer(A), *mixed, answer(B)], axis=1)
 
 
-def _indices(y: Array, seed: int) -> Array:
-    """`INDICES` of each variable; NaN where the output has no variance to share out."""
-    dimension = y.shape[1] - 2
+def _indices(y: Array) -> Array:
+    """`INDICES` of each variable; NaN where the output has no variance to share out.
+
+    With y centred, first = mean(y_B (yᵢ − y_A)) / V and total = mean((yᵢ − y_A)² / 2) / V (Saltelli
+    et al. 2010), where V = mean(v) and v = (y_A² + y_B²) / 2. A ratio S = mean(u) / V has the
+    standard error std(u − S·v) / (V √samples): what a bootstrap gives, at a hundredth of the cost.
+    """
     if not len(y) or np.ptp(y[:, [0, -1]]) <= 1e-12 * np.abs(y).max():
-        return np.full((dimension, len(INDICES)), math.nan)
-    variables = {"num_vars": dimension, "names": list(range(dimension))}
-    # SALib takes a seed of 0 for none, and would then draw from NumPy's global generator.
-    found = analyze(variables, y.ravel(), calc_second_order=False, seed=seed + 1)
-    return np.column_stack(
-        [found[key] + side * found[f"{key}_conf"] for key in ("S1", "ST") for side in (0, -1, 1)]
-    )
+        return np.full((y.shape[1] - 2, len(INDICES)), math.nan)
+    a, mixed, b = np.hsplit(y - y[:, [0, -1]].mean(), [1, -1])
+    v, columns = (a**2 + b**2) / 2, []
+    for u in (b * (mixed - a), (mixed - a) ** 2 / 2):
+        index = u.mean(axis=0) / v.mean()
+        margin = 1.96 * (u - index * v).std(axis=0, ddof=1) / (v.mean() * math.sqrt(len(y)))
+        columns += [index, index - margin, index + margin]
+    return np.column_stack(columns)

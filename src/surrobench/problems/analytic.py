@@ -33,7 +33,7 @@ def _problem(
     name: str,
     f: Formula,
     variables: Sequence[Variable],
-    minimiser: Sequence[float],
+    minimiser: Sequence[float] | Array,
     noise: float,
     shift: bool = False,
     instance: int = 0,

@@ -57,9 +57,10 @@ class Archive(PymooProblem):
         self.rows = [rows]
         X, F = np.hsplit(rows, [self.n_var])
         scaled, distance = F / np.ptp(F, axis=0), np.full(len(F), np.inf)
-        extremes, chosen = list(F.argmin(axis=0)), []
+        extremes = list(F.argmin(axis=0))
+        chosen: list[int] = []
         while len(chosen) < count and distance.any():
-            chosen.append(extremes.pop() if extremes else distance.argmax())
+            chosen.append(int(extremes.pop() if extremes else distance.argmax()))
             distance = np.minimum(distance, np.linalg.norm(scaled - scaled[chosen[-1]], axis=1))
         return X[chosen], F[chosen]
 
@@ -113,7 +114,7 @@ def search(problem: Problem, pushed: int, kept: int) -> tuple[Array, Array]:
         for best, alone in zip(F.argmin(axis=0), each, strict=True):
             push(archive, X[best], F[best], scale, alone)
         for x, f in zip(X, F, strict=True):
-            push(archive, x, f, scale, each.any(axis=0))
+            push(archive, x, f, scale, np.full(len(f), True))
         blend(archive, kept, rng)
     return archive.front(kept)
 
