@@ -42,6 +42,7 @@ def read(tmp_path):
         PLAIN.replace("\n", ",\n") + ",,,\n\n",
         "Runs of March, by Ada\n\nRows:,2\n" + PLAIN,
         "sep=,\n" + PLAIN,
+        PLAIN.replace("kind\n", "kind\n[mm],-,\n"),
         "inputs,,labels\n" + PLAIN,
         "# written by a solver today\n# " + PLAIN.replace(",", " ") + "# the end\n",
         ",x,y,kind\n,1.5,1200.25,steel\n\n,x,y,kind\n,-2,3,alu\n",

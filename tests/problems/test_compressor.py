@@ -77,12 +77,12 @@ def test_both_detectors_warn_at_the_same_false_alarm_rate(surge):
 
 def test_own_signal_with_a_known_onset(surge, tmp_path, capsys):
     rng = np.random.default_rng(0)
-    steady, run = rng.normal(size=15_000), rng.normal(size=2000)
-    run[1000:] *= 30
+    steady, run = rng.normal(size=15_000), rng.normal(size=1000)
+    run[150:] *= 30
     for name, values in {"steady": steady, "run": run}.items():
         pd.DataFrame({"p": values}).to_csv(tmp_path / f"{name}.csv")
     files = [f"--{name}={tmp_path / name}.csv" for name in ("steady", "run")]
-    surge.main([*files, "--column=p", "--hertz=1000", "--surge-at=1.5"])
+    surge.main([*files, "--column=p", "--hertz=1000", "--surge-at=0.65"])
     warnings = [float(line.split(",")[2]) for line in capsys.readouterr().out.splitlines()[1:]]
     assert warnings == pytest.approx([0.42, 0.42], abs=0.03)  # 0.5 s, less five windows
     with pytest.raises(SystemExit, match="2"):

@@ -16,8 +16,9 @@ _WORKBOOKS = (".xlsx", ".xlsm")
 def read_table(path: str | Path) -> pd.DataFrame:
     """The table in a file, indexed by the file's line numbers.
 
-    Columns have the header's names, or else `1`, `2`, ... Titles above the header, comments and
-    empty rows are passed over. An empty cell is NaN. `runs.xlsx#March` names a sheet.
+    Columns have the header's names, or else `1`, `2`, ... Titles above the header, units below
+    it, comments and empty rows are passed over. An empty cell is NaN.
+    `runs.xlsx#March` names a sheet.
     """
     book, _, sheet = str(path).rpartition("#")
     named = book.lower().endswith(_WORKBOOKS)
@@ -78,6 +79,12 @@ def _word_at(row: Row, j: int) -> bool:
     return j < len(row.cells) and is_word(row.cells[j])
 
 
+def _holds_units(row: Row, below: Row) -> bool:
+    """Whether a row has no number, but some text above each of two or more."""
+    above = [a for a, b in zip(row.cells, below.cells, strict=False) if a and is_number(b)]
+    return len(above) > 1 and not any(map(is_number, row.cells))
+
+
 def _frame(rows: list[Row], spaced: bool) -> pd.DataFrame:
     if not rows:
         raise InputError("the file is empty")
@@ -86,6 +93,7 @@ def _frame(rows: list[Row], spaced: bool) -> pd.DataFrame:
     if header:
         names = header.cells
         rows = [row for row in rows if row.line > header.line and row.cells != names]
+        rows = rows[1:] if len(rows) > 1 and _holds_units(rows[0], rows[1]) else rows
     else:
         start = next((i for i, row in enumerate(rows) if any(map(is_number, row.cells))), 0)
         rows = rows[start:]

@@ -44,7 +44,7 @@ def column_named(table: pd.DataFrame, name: str) -> Any:
 def label_key(cell: Any) -> str:
     """What two spellings of one choice have in common."""
     text = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold().rstrip(".")
 
 
 def labels(cells: pd.Series) -> Array:
