@@ -17,9 +17,13 @@ TWO = sb.Problem(
 )
 
 
-def test_curves_agree_with_a_second_library_at_every_call(run_study):
+@pytest.mark.parametrize("objectives", [2, 3, 5])
+def test_curves_agree_with_a_second_library_at_every_call(run_study, objectives):
     results = run_study(
-        problems=[{"name": "dtlz2", "dimension": 4}], strategies=["random"], budget=30, seeds=1
+        problems=[{"name": "dtlz2", "dimension": 6, "objectives": objectives}],
+        strategies=["random"],
+        budget=30,
+        seeds=1,
     )
     scales, F = results.scales["dtlz2"], results.evaluations.filter(regex=r"^f\d").to_numpy()
     F, front = ((each - scales.ideal) / (scales.nadir - scales.ideal) for each in (F, scales.front))

@@ -91,6 +91,14 @@ def read_designs(problem: Problem, frame: pd.DataFrame, bounded: bool = True) ->
     return designs
 
 
+def failed_rows(frame: pd.DataFrame, others: Iterable[str] = ()) -> Array:
+    """Which rows a column `failure` marks as failed."""
+    if (column := find_column(frame, "failure", others)) is None:
+        return np.zeros(len(frame), dtype=bool)
+    no = ("", "0", "0.0", "no", "false", "ok", "none", "-")
+    return np.array([pd.notna(cell) and _plain(cell) not in no for cell in frame[column]], bool)
+
+
 def read_runs(problem: Problem, frame: pd.DataFrame) -> tuple[dict[str, Array], dict[str, Array]]:
     """Past runs: (the finished ones with their outputs, the designs still running).
 
@@ -98,12 +106,7 @@ def read_runs(problem: Problem, frame: pd.DataFrame) -> tuple[dict[str, Array], 
     outputs is still running. Designs beyond the bounds are kept: a model can learn from them.
     """
     designs, names = read_designs(problem, frame, bounded=False), _names(problem)
-    failed = np.zeros(len(frame), dtype=bool)
-    if (column := find_column(frame, "failure")) is not None:
-        no = ("", "0", "0.0", "no", "false", "ok", "none", "-")
-        failed = np.array(
-            [pd.notna(cell) and _plain(cell) not in no for cell in frame[column]], bool
-        )
+    failed = failed_rows(frame)
     used = [o for o in problem.outputs if o.goal or o.low is not None or o.high is not None]
     cells = {o.name: frame[need_column(frame, o.name, names)].mask(failed) for o in used}
     outputs = {o.name: np.full(len(frame), math.nan) for o in problem.outputs}

@@ -29,6 +29,17 @@ def hypervolume(points: Array, reference: Array | float = REFERENCE) -> float:
     return float(moocore.hypervolume(inside, ref=reference)) if len(inside) else 0.0
 
 
+def hypervolume_gain(point: Array, points: Array, reference: Array | float = REFERENCE) -> float:
+    """What `point` adds: its own box, less the part that `points` dominate already.
+
+    Few points bound that part, so with many objectives this is far quicker than starting afresh.
+    """
+    box = float(np.prod(np.maximum(reference - point, 0)))
+    if not box or not len(points):
+        return box
+    return max(box - hypervolume(moocore.filter_dominated(np.maximum(points, point)), reference), 0)
+
+
 def igd_plus(points: Array, reference_front: Array) -> float:
     """The mean over the reference front of the least shortfall, min ‖max(a − z, 0)‖."""
     if not len(points) or not len(reference_front):

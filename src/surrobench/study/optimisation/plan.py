@@ -16,6 +16,8 @@ from surrobench.study.spec import Study, check_size
 from surrobench.study.task import Plan, cases_of
 from surrobench.surrogates import SURROGATES
 
+MAX_OBJECTIVES = 8  # exact hypervolume takes time exponential in their number
+
 
 @dataclass(frozen=True, eq=False)
 class Method:
@@ -46,6 +48,11 @@ def plan(study: Study) -> Plan:
     tasks, extra = [], {}
     for case in cases:
         problem = case.problem()
+        if len(problem.objectives) > MAX_OBJECTIVES:
+            raise InputError(
+                f"problem {case.label!r} has {len(problem.objectives)} objectives; "
+                f"the limit is {MAX_OBJECTIVES}"
+            )
         past = _past(study, problem)
         kept = past and {name: values.tolist() for name, values in past.items()}
         extra[case.label] = {"budget": study.budget, "past": kept}

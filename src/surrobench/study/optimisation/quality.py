@@ -7,7 +7,7 @@ import numpy as np
 
 from surrobench.core.problem import Problem
 from surrobench.core.types import Array
-from surrobench.metrics.pareto import REFERENCE, front_of, hypervolume, igd_plus
+from surrobench.metrics.pareto import REFERENCE, front_of, hypervolume, hypervolume_gain, igd_plus
 from surrobench.study.optimisation.trace import Trace
 from surrobench.study.results import Scales
 
@@ -64,12 +64,16 @@ def front_so_far(trace: Trace, scales: Scales) -> dict[str, Array]:
     target, seen = normalised(scales.front, scales), trace.seen
     curve = np.tile([0.0, math.inf], (len(trace) + 1, 1))
     changed = np.zeros(len(trace) + 1, dtype=int)
-    front = np.empty(0, dtype=int)
+    front, volume = np.empty(0, dtype=int), 0.0
     for i in np.flatnonzero(trace.scored):
         rivals = seen[front]
         if not (rivals <= seen[i]).all(axis=1).any():
-            front = np.append(front[(rivals < seen[i]).any(axis=1)], i)
-            curve[i + 1] = hypervolume(points[front]), igd_plus(points[front], target)
+            before, front = front, np.append(front[(rivals < seen[i]).any(axis=1)], i)
+            if points.shape[1] > 3 and not trace.observed:  # with noise, a front may also lose
+                volume += hypervolume_gain(points[i], points[before])
+            else:
+                volume = hypervolume(points[front])
+            curve[i + 1] = volume, igd_plus(points[front], target)
             changed[i + 1] = i + 1
     curve = curve[np.maximum.accumulate(changed)]
     return {"hypervolume": curve[:, 0], "igd_plus": curve[:, 1]}
