@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -76,11 +77,12 @@ def test_a_fitted_estimator_stays_fitted_when_cloned():
 
 def test_features_lead_back_to_the_designs():
     loads = np.linspace(0, 1, 60)[:, None]
-    for features, expected in [
-        (FEATURES, PROBLEM.decode(U)),
-        (np.hstack([FEATURES, loads]), PROBLEM.decode(U, loads)),
+    numeric = replace(PROBLEM, variables=PROBLEM.variables[2:])
+    for problem, features, expected in [
+        (PROBLEM, FEATURES, PROBLEM.decode(U)),
+        (numeric, np.c_[numeric.space.features(U[:, 2:]), loads], numeric.decode(U[:, 2:], loads)),
     ]:
-        found = designs_of(PROBLEM, features)
+        found = designs_of(problem, features)
         assert all(np.array_equal(found[name], expected[name]) for name in expected)
 
 

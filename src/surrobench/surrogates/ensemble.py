@@ -30,7 +30,7 @@ class Ensemble(RegressorMixin, BaseEstimator):
 
     def __init__(
         self,
-        members: Annotated[Sequence[Spec], MinLen(1)] = ("polynomial", "rbf", "kriging", "gp"),
+        members: Annotated[Sequence[Spec], MinLen(1)] = ("polynomial", "kriging", "gp"),
         rule: Rule = "gmse",
         noisy: bool | None = None,
         problem: Any = None,

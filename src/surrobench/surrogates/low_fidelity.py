@@ -24,6 +24,8 @@ def designs_of(problem: Problem, X: Array) -> dict[str, Array]:
             U[:, j] = levels[cdist(X[:, [j, *range(start, end)]], corners).argmin(axis=1)]
     if X.shape[1] - end not in (0, conditions.dimension):
         raise Unsuitable(f"its {X.shape[1]} inputs are not the variables of {problem.name}")
+    if space.dimension < end < X.shape[1]:  # their columns could be in either order
+        raise Unsuitable("it cannot take named choices while operating conditions vary")
     return problem.decode(U, X[:, end:] if X.shape[1] > end else None)
 
 

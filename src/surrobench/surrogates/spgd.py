@@ -90,7 +90,7 @@ def refit(model: Model, shape: Shape, P: Array, y: Array, sweeps: int) -> Model:
     F = np.ones((len(y), 1 + terms * size))
     ridge = math.inf
     for sweep in range(sweeps):
-        before, ridge = ridge, 0.3 * np.var(y - values.prod(axis=0).sum(axis=1)) + 1e-15
+        before, ridge = ridge, 0.3 * np.var(y - values.prod(axis=0).sum(axis=1)) + 1e-13 * len(y)
         if sweep > SWEEPS and ridge > 0.997 * before:
             break
         later = np.cumprod(values[::-1], axis=0)[::-1]

@@ -19,9 +19,13 @@ from surrobench.surrogates.tuning import descend, folds, mean_square, subsample
 Trees = Annotated[int, Interval(ge=1, le=10_000)]
 
 LARGE = 2500  # rows
-CLEAR_GAIN = 0.95  # the library's default stands unless the squared error falls by this factor
 DEPTHS = (1, 2, 3, 5, 7)
 RATE, TUNING_RATE, TUNING_TREES = 0.08, 0.3, 60
+
+
+def _clear_gain(rows: int) -> float:
+    """The library's default stands unless the squared error falls by more than chance would."""
+    return 1 / (1 + 2 / math.sqrt(rows))
 
 
 class RandomForest(Scaled):
@@ -51,7 +55,7 @@ class RandomForest(Scaled):
             with warnings.catch_warnings():  # a row may be in every tree
                 warnings.filterwarnings("ignore", "Some inputs do not have OOB scores")
                 value = mean_square(y - forest.fit(X, y).oob_prediction_)
-            return value * (CLEAR_GAIN if (share, leaf) == (1, 1) else 1)
+            return value * (_clear_gain(len(X)) if (share, leaf) == (1, 1) else 1)
 
         return descend(error, [(1.0, 0.6, 0.3), (1, 4, 12)], start=(0, 0))
 
@@ -115,12 +119,13 @@ class GradientBoosting(Scaled):
             booster = self._booster(len(X), depth, TUNING_TREES, TUNING_RATE)
             errors = [y[b] - list(booster.fit(X[a], y[a]).staged_predict(X[b])) for a, b in splits]
             curves[depth] = np.mean(np.hstack(errors) ** 2, axis=1)
-            return curves[depth].min() * (CLEAR_GAIN**2 if depth == 3 else 1)
+            return curves[depth].min() * (_clear_gain(min(len(X), 300)) if depth == 3 else 1)
 
         (depth,) = descend(error, [[self.depth] if self.depth else DEPTHS])
-        # More trees seldom hurt, so take the last count that is about as good as the best.
-        trees = 1 + np.flatnonzero(curves[depth] <= 1.05 * curves[depth].min())[-1]
-        return depth, math.ceil(1.5 * trees * TUNING_RATE / RATE)
+        trees = 1 + curves[depth].argmin()
+        if curves[depth][-1] < 1.03 * curves[depth].min():  # it has not begun to overfit
+            trees = 1.5 * TUNING_TREES
+        return depth, math.ceil(trees * TUNING_RATE / RATE)
 
     def _predict(self, X: Array) -> Array:
         return self.model_.predict(np.clip(X, 0, 1))

@@ -67,6 +67,9 @@ def descend(
 @contextmanager
 def capped() -> Iterator[None]:
     """For scikit-learn fits whose iterations are capped on purpose, on data already checked."""
-    with warnings.catch_warnings(), config_context(assume_finite=True):
+    with (
+        warnings.catch_warnings(),
+        config_context(assume_finite=True, skip_parameter_validation=True),
+    ):
         warnings.simplefilter("ignore", ConvergenceWarning)
         yield
