@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from surrobench.core.errors import InputError
 from surrobench.core.types import Array
 
 
@@ -14,3 +17,11 @@ class Layout:
     nodes: Array | None = None  # (places, 2)
     triangles: Array | None = None  # (triangles, 3) node numbers
     end_of: str | None = None  # the output whose last instant this one repeats
+
+    def __post_init__(self) -> None:
+        for name, columns in (("instants", ()), ("nodes", (2,)), ("triangles", (3,))):
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, values := np.asarray(given))
+                if not values.ndim or values.shape[1:] != columns:
+                    wanted = f"rows of {columns[0]} numbers" if columns else "a list of numbers"
+                    raise InputError(f"{name} must be {wanted}, not of shape {values.shape}")

@@ -19,20 +19,20 @@ def fields(figure: "Figure", samples: dict[str, Any]) -> None:
     x, y = np.array(mesh["nodes"]).T
     heat = {"cmap": "inferno", "vmin": true.min(), "vmax": true.max()}
     maps = [("true", true, heat), (f"predicted by {short(method)}", true + mesh["error"], heat)]
-    for method, sample in samples.items():
-        error = np.array(sample["field"]["error"])
-        most = np.abs(error).max() or 1
-        style = {"cmap": "RdBu_r", "vmin": -most, "vmax": most}
-        maps.append((f"error of {short(method)}", error, style))
+    errors = {method: np.array(sample["field"]["error"]) for method, sample in samples.items()}
+    most = np.abs(list(errors.values())).max() or 1
+    signed = {"cmap": "RdBu_r", "vmin": -most, "vmax": most}
+    for method, error in errors.items():
+        maps.append((f"error of {short(method)}, at most {np.abs(error).max():.3g}", error, signed))
     for axes, (title, values, style) in zip(panels(figure, len(maps), 2), maps, strict=True):
-        if mesh["triangles"]:
-            drawn: Any = axes.tripcolor(x, y, mesh["triangles"], values, shading="gouraud", **style)
+        if cells := mesh["triangles"]:
+            drawn: Any = axes.tripcolor(x, y, values, triangles=cells, shading="gouraud", **style)
         else:
             drawn = axes.scatter(x, y, c=values, s=6, linewidths=0, **style)
         drawn.set_rasterized(True)
         axes.set(title=title, aspect="equal")
         axes.set_axis_off()
-        figure.colorbar(drawn, ax=axes, label=best["unit"], aspect=10)
+        figure.colorbar(drawn, ax=axes, label=best["unit"], aspect=10, shrink=0.8)
 
 
 def curves(figure: "Figure", samples: dict[str, Any]) -> None:
@@ -42,13 +42,20 @@ def curves(figure: "Figure", samples: dict[str, Any]) -> None:
         1 + len(samples),
         len(best["curves"]),
         sharex=True,
-        sharey="row",
         squeeze=False,
         height_ratios=[1.6] + [1] * len(samples),
     )
+    for axes in grid[1:].flat[1:]:
+        axes.sharey(grid[1, 0])
+    for axes in grid[0, 1:]:
+        axes.sharey(grid[0, 0])
+    for axes in grid[:, 1:].flat:
+        axes.tick_params(labelleft=False)
     for column, (name, curve) in zip(grid.T, best["curves"].items(), strict=True):
         column[0].set_title(short(name))
         handles = column[0].plot(x, curve["true"], color=INK, label="simulated")
+        if "projected" in curve:
+            column[0].plot(x, curve["projected"], color=BLUE, lw=1)
         handles += column[0].plot(x, curve["predicted"], "--", color=RED, label="predicted")
         column[-1].set_xlabel("share of the run" if "instants" in best else "index of the value")
         for axes, sample in zip(column[1:], samples.values(), strict=True):

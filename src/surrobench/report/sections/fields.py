@@ -54,6 +54,7 @@ def _errors(name: str, output: str, runs: pd.DataFrame, unit: str) -> Table:
     frame = runs.groupby([*keys, "method"], sort=False)[list(ERRORS)].median().reset_index()
     frame = frame.sort_values([*keys, "rmse"]).rename(columns=ERRORS)
     frame["modes"] = frame["modes"].round().astype("Int64")
+    frame["truncation"] = frame["truncation"].mask(frame["truncation"] < 1e-6 * frame["RMSE"], 0)
     unit = {"°C": "K"}.get(unit, unit) or "the output's unit"
     return Table(
         f"field-errors-{name}",
@@ -75,8 +76,7 @@ def _plots(name: str, output: str, samples: dict[str, Any]) -> Iterator[Block]:
         yield Plot(
             f"fields-{name}",
             f"True, predicted and error fields of {output}",
-            "The first test run at its last instant. Errors are predicted less true, each on a "
-            "scale of its own.",
+            "The first test run at its last instant. Errors are predicted less true.",
             partial(field_plots.fields, samples=samples),
             height=1.4 * ((len(samples) + 3) // 2),
         )
@@ -85,8 +85,8 @@ def _plots(name: str, output: str, samples: dict[str, Any]) -> Iterator[Block]:
             f"histories-{name}",
             f"A test run of {output}",
             "Above, the simulation and the best method. Below, each method's error with its 95 % "
-            "band, which should hold zero, and the error that its modes would leave with exact "
-            "coefficients.",
+            "band (if it has one), which should hold zero, and the error that its modes would "
+            "leave with exact coefficients.",
             partial(field_plots.curves, samples=samples),
             height=2.2 + 1.1 * len(samples),
         )

@@ -1,5 +1,6 @@
 """POD regression: decompose the training snapshots, and learn each mode's coefficient."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -75,7 +76,7 @@ class Pod(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self._decompose(y, counts)
         self.regression_ = self._regress(X, self.coefficients(y))
 
-    def _decompose(self, y: Array, counts: list[int] | None = None) -> None:
+    def _decompose(self, y: Array, counts: Sequence[int | None] | None = None) -> None:
         parts = self._parts(y)
         fixed = None if self.modes == "cv" else self.modes
         energy = (1 if self.regressor is None else ENERGY) if self.energy is None else self.energy

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky, solve_triangular, svd
+from scipy.linalg import cho_solve, cholesky, qr, solve_triangular, svd
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 from scipy.special import exprel
@@ -143,7 +143,7 @@ def _tune(points: _Points, Y: Array) -> Array:
     C = points.rest.T @ Y
     if m <= free + 1 or np.linalg.norm(C) <= 1e-12 * np.linalg.norm(Y):
         return usual
-    C = np.linalg.qr(C.T / np.abs(C).max(), mode="r").T  # the same CCᵀ in at most m columns
+    C = qr(C.T / np.abs(C).max(), mode="r")[0][:m].T  # the same CCᵀ in at most m columns
     stiffness = np.r_[np.ones(d), 4, 0]
 
     def deviance(settings: Array) -> tuple[float, Array]:
