@@ -6,6 +6,7 @@ objective is first minimised alone to find those two points.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
@@ -24,6 +25,8 @@ Name = Literal[
     "weighted-sum", "global-criterion", "goal-programming", "goal-attainment",
     "bounded-objective", "lexicographic", "game-theory",
 ]  # fmt: skip
+_WITH_GOALS = ("goal-programming", "goal-attainment", "bounded-objective")
+_WITH_WEIGHTS = ("weighted-sum", "global-criterion", "goal-programming", "goal-attainment")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,11 +61,11 @@ class Scalarised:
             return
         free = np.full(count, np.inf)
         for k in range(count if first else 0):
-            yield _aim(lambda N, k=k: bounded(N, k, free), 0, 1), 1 / (2 * count - k)  # type: ignore[misc]
+            yield _aim(partial(bounded, k=k, limits=free), 0, 1), 1 / (2 * count - k)
         ideal, span = ideal_and_span(oracle.history.at_case())
         if self.scalarise == "lexicographic":
             for k in range(count):
-                aim = _aim(lambda N, k=k: bounded(N, k, free), ideal, span)  # type: ignore[misc]
+                aim = _aim(partial(bounded, k=k, limits=free), ideal, span)
                 yield aim, 1 / (count - k)
                 reached = best(aim(oracle.history.at_case()), 1)
                 free[k] = np.nan_to_num(reached.F[0, 0], nan=np.inf) + SLACK
@@ -73,10 +76,6 @@ class Scalarised:
         if self.goals:
             goals = (np.array(self.goals) * oracle.signs - ideal) / span
         yield _aim(lambda N: scalarised(self.scalarise, N, w, goals, self.power), ideal, span), 1
-
-
-_WITH_GOALS = ("goal-programming", "goal-attainment", "bounded-objective")
-_WITH_WEIGHTS = ("weighted-sum", "global-criterion", "goal-programming", "goal-attainment")
 
 
 def scalarised(
