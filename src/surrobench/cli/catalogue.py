@@ -1,6 +1,9 @@
 """`list` and `show`."""
 
 import inspect
+import json
+import re
+from contextlib import suppress
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
@@ -60,13 +63,22 @@ def _print_options(target: Any, hidden: set[str]) -> None:
         kinds = (each.annotation, *get_args(each.annotation))
         if choices := [c for k in kinds if get_origin(k) is Literal for c in get_args(k)]:
             line += f"   one of {', '.join(map(_written, choices))}"
-        print(line)
+        print(f"{line:<34} # {remark}" if (remark := _remark(target, each.name)) else line)
+
+
+def _remark(target: Any, option: str) -> str:
+    """The comment beside an option where it is declared."""
+    for owner in getattr(target, "__mro__", [target]):
+        with suppress(OSError, TypeError):
+            if found := re.search(
+                rf"^ +{option}: .*?(?:  # (.*))?$", inspect.getsource(owner), re.M
+            ):
+                return found[1] or ""
+    return ""
 
 
 def _written(value: Any) -> str:
     """A value as a study file would have it."""
-    import json
-
     return "(not set)" if value is None else json.dumps(value, default=repr)
 
 

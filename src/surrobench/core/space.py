@@ -141,8 +141,17 @@ class Space:
     def _discrete(self) -> list[tuple[int, Variable]]:
         return [(j, each) for j, each in enumerate(self.variables) if each.levels != math.inf]
 
+    @cached_property
+    def _plain(self) -> tuple[Array, Array, list[tuple[int, Variable]]]:
+        low, high = np.array([(v.low, v.high) for v in self.variables], float).reshape(-1, 2).T
+        logs = [(j, each) for j, each in enumerate(self.variables) if each.scale == "log"]
+        return low, high, self._discrete + logs
+
     def decode(self, X: Array) -> dict[str, Array]:
-        return {each.name: each.decode(X[:, j]) for j, each in enumerate(self.variables)}
+        low, high, special = self._plain  # plain real variables go at once, being the many
+        plain = np.minimum(np.maximum(low * (1 - X) + high * X, low), high).T.copy()
+        columns = {each.name: values for each, values in zip(self.variables, plain, strict=True)}
+        return columns | {each.name: each.decode(X[:, j]) for j, each in special}
 
     def encode(self, designs: Columns) -> Array:
         rows = len(next(iter(designs.values())))

@@ -20,7 +20,7 @@ from surrobench.core.types import Array, NonNegative
 from surrobench.problems import formula
 from surrobench.problems.formula import Dimension, Instance
 
-Objectives: TypeAlias = Annotated[int, Ge(2), Le(10)]
+Objectives: TypeAlias = Annotated[int, Ge(2), Le(8)]
 FRONT_POINTS = 1000  # at most
 
 
