@@ -76,6 +76,8 @@ def test_learns_in_awkward_units_beside_constant_collinear_and_repeated_data(nam
 def test_a_constant_output_is_predicted_as_it_is(name):
     X, _ = sample(12)
     assert quick(name).fit(X, np.full(12, 0.1)).predict(X + 0.3) == pytest.approx(0.1)
+    model = quick(name).fit(np.vstack([X, X]), np.repeat([0.0, 1.0], 12))  # only repeats differ
+    assert model.predict(X) == pytest.approx(0.5, abs=0.1)
 
 
 @pytest.mark.parametrize("name", OURS)

@@ -101,6 +101,13 @@ def test_is_exact_for_its_own_kind_of_function(name, options, function):
     assert model.predict(unseen) == pytest.approx(function(*unseen.T), abs=1e-6)
 
 
+def test_spgd_survives_fitting_a_fold_exactly():
+    X = np.random.default_rng(0).random((16, 2))
+    y = np.sin(5 * X[:, 0]) * X[:, 1]
+    for rows in range(8, 17):
+        assert make_surrogate("spgd").fit(X[:rows], y[:rows]).score(X[:rows], y[:rows]) > 0
+
+
 def test_mars_adds_the_pair_that_an_exhaustive_search_finds():
     X = box(14, 3)  # too few points for an end span on first-order terms
     y = wavy(X) + np.abs(X[:, 1] - 0.5)

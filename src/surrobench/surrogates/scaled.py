@@ -40,16 +40,14 @@ class Scaled(RegressorMixin, BaseEstimator):
         self.varying_ = _varies(X)
         self.low_, self.span_ = X.min(axis=0)[self.varying_], np.ptp(X, axis=0)[self.varying_]
         self.mean_, self.scale_ = y.mean(), y.std()
-        self.constant_ = not (self.varying_.any() and _varies(y))
-        if self.constant_:
-            self.scatter_ = y - self.mean_
-            return self
         X, means, self.point_of_row_ = merged(X, y)
         if self.max_points and len(X) > self.max_points:
             raise Unsuitable(f"takes at most {self.max_points:,} points, not {len(X):,}")
         self.repeats_ = np.bincount(self.point_of_row_)
         self.scatter_ = y - means[self.point_of_row_]
-        self._fit(self._unit(X), (means - self.mean_) / self.scale_)
+        self.constant_ = not _varies(means)
+        if not self.constant_:
+            self._fit(self._unit(X), (means - self.mean_) / self.scale_)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -95,7 +93,7 @@ class LeaveOneOut(Scaled):
         """
         check_is_fitted(self)
         if self.constant_:
-            return self.scatter_ * len(self.scatter_) / (len(self.scatter_) - 1)
+            return self.scatter_
         return self.scatter_ + self.scale_ * self.left_out_[self.point_of_row_]
 
 
