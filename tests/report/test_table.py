@@ -13,14 +13,14 @@ def table(frame, **keys):
 
 @pytest.mark.parametrize(
     ("value", "text"),
-    [(0.12345, "0.123"), (999.7, "1000"), (45678.9, "45679"), (2.5e-7, "2.5e-7"), (-0.0, "0")],
+    [(0.12345, "0.123"), (999.7, "1000"), (45678.9, "45679"), (1.0001e-7, "1e-7"), (-0.0, "0")],
 )
 def test_numbers(value, text):
     assert number(value) == text
 
 
 def test_close_values_get_the_digits_that_part_them():
-    assert len(set(column(pd.Series([5885.331, 5885.335, 5885.9])))) >= 2
+    assert column(pd.Series([0.39789, 0.39791, 0.398])) == ["0.397890", "0.397910", "0.398000"]
     assert column(pd.Series([0.5, 0.25, math.inf, math.nan])) == ["0.500", "0.250", "∞", "–"]
 
 
@@ -46,3 +46,8 @@ def test_csv_keeps_every_row_and_digit():
     assert len(made.rows) == MAX_ROWS
     assert "48 of 100 rows" in made.to_markdown()
     assert made.to_csv().count(repr(1 / 3)) == 100
+
+
+def test_a_value_and_its_bounds_get_the_same_digits():
+    made = table({"value": [0.01527, 0.01528], "low": [0.01526, 0.002]}, alike=["value", "low"])
+    assert [cell.text for cell in made.rows[0]] == ["0.01527", "0.01526"]

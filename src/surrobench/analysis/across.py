@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from surrobench.analysis.standings import once, summary
 from surrobench.analysis.statistics import LEVEL, critical_difference
 from surrobench.core.types import Array
 from surrobench.metrics.effort import calls_to_target
@@ -33,14 +34,15 @@ class MeanRanks:
         return [list(mean.index[i : ends[i]]) for i in firsts]
 
 
+@once
 def mean_ranks(results: Results) -> MeanRanks | None:
     """Among methods that ran on every problem, if there are two of each.
 
     Contests on one problem (its outputs, its sample sizes) are not independent evidence, so
     their ranks are averaged and the problem counts once.
     """
-    summary = results.summary().dropna(subset="rank")
-    rows = [(c, c.among(summary).set_index("method")["rank"]) for c in results.contests]
+    ranked = summary(results).dropna(subset="rank")
+    rows = [(c, c.among(ranked).set_index("method")["rank"]) for c in results.contests]
     rows = [(contest, ranks) for contest, ranks in rows if len(ranks)]
     table = pd.DataFrame([r for _, r in rows], index=[c.labels["problem"] for c, _ in rows])
     ranks = table.astype(float).dropna(axis=1).rank(axis=1)

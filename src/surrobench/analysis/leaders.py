@@ -46,11 +46,14 @@ def _turns(rounds: Array, at_once: int) -> Array:
 
 def _leaders(contest: Contest, scores: pd.DataFrame) -> pd.DataFrame:
     """A row for each column of `scores`: the methods with the best median, and that median."""
-    own = scores.groupby("method", sort=False)
-    medians = pd.DataFrame({m: np.median(runs, axis=0) for m, runs in own}, index=scores.columns)
-    rows = []
-    for _, row in medians.iterrows():
-        loss = contest.loss(row)
-        best = row[(loss == loss.min()) & np.isfinite(loss)]
-        rows.append({"leaders": list(best.index), "median": best.max()})
-    return pd.DataFrame(rows, index=medians.index)
+    owner, methods = pd.factorize(scores.index.get_level_values("method"))
+    values = scores.to_numpy()
+    medians = np.array([np.median(values[owner == i], axis=0) for i in range(len(methods))]).T
+    loss = contest.loss(medians)
+    leads = (loss == loss.min(axis=1, keepdims=True)) & np.isfinite(loss)
+    best = medians[np.arange(len(loss)), loss.argmin(axis=1)]
+    found = {
+        "leaders": [list(methods[row]) for row in leads],
+        "median": np.where(leads.any(axis=1), best, np.nan),
+    }
+    return pd.DataFrame(found, index=scores.columns)

@@ -6,9 +6,11 @@ difference in a contest is at most 5 %.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from itertools import combinations
-from typing import Literal
+from typing import Literal, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -19,6 +21,7 @@ from surrobench.core.types import Array
 from surrobench.metrics.median import median_interval
 from surrobench.study.results import Contest, Results, contest_of
 
+T = TypeVar("T")
 Test = Literal["paired", "unpaired", "folds"]
 
 
@@ -54,14 +57,26 @@ class Standings:
         return self.leader if ahead and math.isfinite(self.medians[str(self.leader)]) else None
 
 
-_JUDGED: WeakKeyDictionary[Results, list[Standings]] = WeakKeyDictionary()
+def once(function: Callable[[Results], T]) -> Callable[[Results], T]:
+    """Keep the answer for as long as the results live, since many sections ask for it."""
+    answers: WeakKeyDictionary[Results, T] = WeakKeyDictionary()
+
+    @wraps(function)
+    def kept(results: Results) -> T:
+        if results not in answers:
+            answers[results] = function(results)
+        return answers[results]
+
+    return kept
 
 
+summary = once(Results.summary)
+
+
+@once
 def standings(results: Results) -> list[Standings]:
     """One for each contest, in the order of `Results.summary`."""
-    if results not in _JUDGED:
-        _JUDGED[results] = [_settle(each, each.among(results.runs)) for each in results.contests]
-    return _JUDGED[results]
+    return [_settle(each, each.among(results.runs)) for each in results.contests]
 
 
 def _settle(contest: Contest, runs: pd.DataFrame) -> Standings:

@@ -2,12 +2,15 @@
 
 import base64
 import json
+from dataclasses import replace
 from importlib import import_module, resources
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
+from surrobench.analysis.standings import summary
 from surrobench.core.export import file_name, to_csv
 from surrobench.report.section import Block, Chapter, Download, Plot, Section, Text
 from surrobench.report.style import looks
@@ -19,6 +22,8 @@ SECTIONS = (
 "ranking", "progress", "fronts", "claims", "designs", "maps", "choices", "failures",
 "accuracy", "fields", "across", "provenance",
 )  # fmt: skip
+MANY, FEW = 8, 3  # problems: past MANY, only the first FEW get every figure
+SLICE = 20_000  # rows
 WRITTEN = "report-files.json"  # what the last build put in tables/ and figures/
 
 
@@ -29,7 +34,9 @@ def chapters(results: Results) -> dict[str, list[Block]]:
         section: Section = import_module(f"surrobench.report.sections.{name}").section
         for block in section(results):
             if isinstance(block, Chapter):
-                current = found.setdefault(block.title, [])
+                current, problem = found.setdefault(block.title, []), block.problem
+            elif isinstance(block, Table):
+                current.append(replace(block, problem=problem))
             else:
                 current.append(block)
     return {title: blocks for title, blocks in found.items() if blocks}
@@ -44,16 +51,13 @@ def tables(results: Results) -> dict[str, Table]:
 def build_report(results: Results) -> Path:
     """Write the frames as CSV, tables/, figures/ and report.html, whose path is returned."""
     folder = results.stored.folder
-    frames = {"runs": results.runs, "summary": results.summary()}
-    for name, frame in (frames | {"evaluations": results.evaluations}).items():
-        if len(frame.columns):
-            (folder / f"{name}.csv").write_bytes(to_csv(frame).encode())
-        else:
-            (folder / f"{name}.csv").unlink(missing_ok=True)
+    _write_csv(results.runs, folder / "runs.csv")
+    _write_csv(summary(results), folder / "summary.csv")
+    _write_csv(results.evaluations, folder / "evaluations.csv")
     files: dict[str, bytes] = {}
     shown = {
         title: [_shown(block, files) for block in blocks]
-        for title, blocks in chapters(results).items()
+        for title, blocks in _thinned(chapters(results)).items()
     }
     _replace_files(folder, files)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
@@ -63,6 +67,32 @@ def build_report(results: Results) -> Path:
     )
     (folder / "report.html").write_bytes(page.encode())
     return folder / "report.html"
+
+
+def _write_csv(frame: pd.DataFrame, path: Path) -> None:
+    """A slice at a time: as one string, a large study's evaluations would double its memory."""
+    if not len(frame.columns):
+        path.unlink(missing_ok=True)
+        return
+    header = to_csv(frame.iloc[:0])
+    with path.open("w", encoding="utf-8", newline="") as file:
+        file.write(header)
+        for start in range(0, len(frame), SLICE):
+            file.write(to_csv(frame.iloc[start : start + SLICE]).removeprefix(header))
+
+
+def _thinned(found: dict[str, list[Block]]) -> dict[str, list[Block]]:
+    """With many problems, all but the first few do without their figures of detail."""
+    details = {
+        title: extra
+        for title, blocks in found.items()
+        if (extra := [block for block in blocks if isinstance(block, Plot) and block.detail])
+    }
+    for title in list(details)[FEW:] if len(details) > MANY else ():
+        left_out = "; ".join(plot.title for plot in details[title])
+        found[title] = [block for block in found[title] if block not in details[title]]
+        found[title].append(Text(f"Drawn only in a study of up to {MANY} problems: {left_out}."))
+    return found
 
 
 def _shown(block: Block, files: dict[str, bytes]) -> dict[str, Any]:

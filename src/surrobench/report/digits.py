@@ -15,9 +15,8 @@ def number(value: float, digits: int = 3) -> str:
     if 10**digits <= abs(value) + 0.5 < 1e6:
         return f"{value:.0f}"
     if 0 < abs(value) < 1e-4 or abs(value) >= 1e6:
-        return np.format_float_scientific(value, digits - 1, trim="-", exp_digits=1).replace(
-            "+", ""
-        )
+        mantissa, _, exponent = f"{value:.{digits - 1}e}".partition("e")
+        return f"{float(mantissa):.{digits}g}e{int(exponent)}"
     return f"{value + 0.0:.{digits}g}"
 
 
@@ -41,7 +40,7 @@ def column(cells: pd.Series, digits: int = 3) -> list[str]:
     digits = digits_for(values, digits)
     if not len(sizes) or not max(sizes.max() / 100, 1e-3) <= sizes.min() <= sizes.max() < 1e6:
         return [number(value, digits) for value in values]
-    lead = max(np.median(sizes), sizes.min())
+    lead = max(sizes.min(), sizes.max() / 10)
     decimals = max(digits - 1 - math.floor(math.log10(lead)), 0) if (sizes % 1).any() else 0
     return [f"{v + 0.0:.{decimals}f}" if math.isfinite(v) else number(v) for v in values]
 

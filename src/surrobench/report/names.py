@@ -15,6 +15,12 @@ def measure_of(results: Results, contest: Contest) -> str:
     return MEASURES.get(contest.measure, contest.measure.replace("_", " "))
 
 
+def title(contest: Contest) -> str:
+    """The problem, then whatever else sets the contest apart: "branin, output f, size 20"."""
+    rest = (f"{key} {value}" for key, value in contest.labels.items() if key != "problem")
+    return ", ".join([contest.labels["problem"], *rest])
+
+
 def direction(contest: Contest) -> str:
     return "higher is better" if contest.higher_is_better else "lower is better"
 

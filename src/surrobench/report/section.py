@@ -22,11 +22,12 @@ WIDTH = 8.0  # of a figure, in inches
 @dataclass(frozen=True)
 class Chapter:
     title: str
+    problem: str = ""
 
 
 def chapter_of(problem: str) -> Chapter:
     """Where everything about one problem goes."""
-    return Chapter(f"Problem: {problem}")
+    return Chapter(f"Problem: {problem}", problem)
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ class Plot:
     draw: "Callable[[Figure], object]"
     height: float = 3.4  # inches
     foreign: bool = False
+    detail: bool = False  # a study of many problems has it only for its first few
 
 
 @dataclass(frozen=True)

@@ -42,8 +42,10 @@ class Table:
     within: Sequence[str] = ()
     marks: Mapping[str, Sequence[str]] = field(default_factory=dict)
     digits: int = 3
+    alike: Sequence[str] = ()  # columns that get the same digits, such as a value and its bounds
     typeset: Sequence[int] | None = None  # the rows to show, where CSV is to hold more
     folded: bool = False  # the page shows only its title, until that is clicked
+    problem: str = ""  # set from its chapter, for a table that stands alone
 
     @cached_property
     def headings(self) -> list[str]:
@@ -58,13 +60,22 @@ class Table:
         """The cells that are typeset."""
         columns, shown = [], list(self.typeset or range(len(self.frame)))[:MAX_ROWS]
         for heading, cells in self.frame.items():
-            texts = digits.column(cells.iloc[shown], self.digits)
+            others = [self.frame[k].iloc[shown] for k in self.alike if heading in self.alike]
+            texts = digits.column(pd.concat([cells.iloc[shown], *others]), self.digits)
             standings = self._standings(str(heading), cells)
             marks = self.marks.get(str(heading), [""] * len(cells))
             columns.append(
-                [Cell(t, standings[i], marks[i]) for t, i in zip(texts, shown, strict=True)]
+                [Cell(t, standings[i], marks[i]) for t, i in zip(texts, shown, strict=False)]
             )
         return list(zip(*columns, strict=True))
+
+    @property
+    def full_title(self) -> str:
+        return (
+            self.title
+            if not self.problem or f" on {self.problem}" in self.title
+            else f"{self.title}: {self.problem}"
+        )
 
     @property
     def full_caption(self) -> str:
@@ -96,7 +107,7 @@ class Table:
             *(map(cell, row) for row in self.rows),
         ]
         lines = "".join(f"| {' | '.join(row)} |\n" for row in rows)
-        return f"{lines}\n**{escape.markdown(self.title)}.** {escape.markdown(self.full_caption)}\n"
+        return f"{lines}\n**{escape.markdown(self.full_title)}.** {escape.markdown(self.full_caption)}\n"
 
     def to_latex(self) -> str:
         """A `table` float that needs only the package booktabs.
@@ -116,14 +127,13 @@ class Table:
             if sum(widths[k] + 2 for k in parts[-1]) + width > LINE and j > lead:
                 parts.append(list(range(lead + 1)))
             parts[-1].append(j)
-        return "\n".join([
-            r"\begin{table}[htbp]",
-            r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
-            rf"\caption{{{escape.latex(f'{self.title}. {self.full_caption}')}}}\medskip",
-            "\n\\par\\medskip\n".join(self._tabular(part, widths) for part in parts),
-            r"\end{table}",
-            "",
-        ])  # fmt: skip
+        opening = "\\begin{table}[htbp]\n\\centering\\footnotesize\\tabcolsep=4pt\n"
+        closing = "\n\\end{table}\n"
+        caption = escape.latex(f"{self.full_title}. {self.full_caption}")
+        fits = len(parts) * (len(self.rows) + 3) <= MAX_ROWS
+        between = "\n\\par\\medskip\n" if fits else f"{closing}{opening}(continued)\\par\n"
+        body = between.join(self._tabular(part, widths) for part in parts)
+        return f"{opening}\\caption{{{caption}}}\\medskip\n{body}{closing}"
 
     def _tabular(self, columns: list[int], widths: list[int]) -> str:
         def cell(each: Cell, j: int) -> str:

@@ -14,13 +14,13 @@ COLUMNS = 100
 
 def ranking(results: Results) -> str:
     """For each contest, its verdict and then its table."""
-    findings, judged, summary = verdicts(results), standings(results), results.summary()
+    findings, judged = verdicts(results), standings(results)
     overall = len(findings) - len(judged)
     parts = list(map(_paragraph, findings[:overall]))
     for finding, ranked in zip(findings[overall:], judged, strict=True):
         parts.append(_paragraph(finding))
         if ranked.medians:
-            table = ranking_table(results, ranked, summary)
+            table = ranking_table(results, ranked)
             key = "\n† significantly behind the leader" * ("†" in table.marks[table.headings[2]])
             parts.append(textwrap.indent(table.to_text() + key, "  "))
     return "\n\n".join(parts)

@@ -7,9 +7,9 @@ import pandas as pd
 
 from surrobench.analysis.across import mean_ranks
 from surrobench.analysis.saving import baseline_of, savings
-from surrobench.analysis.standings import Gap, Standings, standings
+from surrobench.analysis.standings import Gap, Standings, once, standings
 from surrobench.report.digits import count, digits_for, number, percent
-from surrobench.report.names import MEASURES, listed, measure_of
+from surrobench.report.names import MEASURES, listed, measure_of, title
 from surrobench.report.section import Finding
 from surrobench.study.results import Contest, Results
 
@@ -17,10 +17,11 @@ NAMED = 3  # rivals that get a sentence each; the ranking has the rest
 FALSE_FRONT = 0.05  # a gap in hypervolume that is worth a sentence
 
 
+@once
 def verdicts(results: Results) -> list[Finding]:
     """What the results allow one to say: over all problems, then of each contest."""
     each = [
-        Finding(ranked.contest.name, tuple(_sentences(results, ranked)))
+        Finding(title(ranked.contest), tuple(_sentences(results, ranked)))
         for ranked in standings(results)
     ]
     return [*_overall(results), *each]
@@ -29,15 +30,16 @@ def verdicts(results: Results) -> list[Finding]:
 def _overall(results: Results) -> Iterator[Finding]:
     if (found := mean_ranks(results)) is None:
         return
-    mean, (first, *close) = found.ranks.mean(), found.alike()[0]
-    best = list(mean.index[mean == mean[first]])
+    mean, close = found.ranks.mean(), found.alike()[0]
+    best = list(mean.index[mean == mean.min()])
     sentences = [
-        f"{listed(best)} {'has' if len(best) == 1 else 'share'} the best mean rank, "
-        f"{number(mean[first])} among {len(mean)} methods.",
-        f"{count(len(found.ranks), 'problem')} are too few to tell it from {listed(close)}."
-        if close
-        else "That is significantly better than every other method's.",
+        f"Of the {len(mean)} methods that ran on all {len(found.ranks)} problems, {listed(best)} "
+        f"{'has' if len(best) == 1 else 'share'} the best mean rank, {number(mean.min())}."
     ]
+    if rest := close[len(best) :]:
+        sentences.append(f"That is not significantly better than {listed(rest)}.")
+    elif len(best) < len(mean):
+        sentences.append("That is significantly better than every other method's.")
     if found.left_out:
         sentences.append(f"Not counted, for missing some problem: {listed(found.left_out)}.")
     yield Finding("All problems", tuple(sentences))
@@ -75,15 +77,13 @@ def _headline(results: Results, ranked: Standings) -> str:
     value = number(median, digits_for(pd.Series(ranked.medians).to_numpy()))
     measure = f"{'median ' if seeds > 1 else ''}{measure_of(results, contest)}"
     level = [m for m, v in ranked.medians.items() if contest.loss(v) == contest.loss(median)]
+    if contest.floor is not None and median < contest.floor:
+        value = f"under {number(contest.floor)} (where all count as equal)"
     if not ranked.gaps:
         return f"Only {leader} ran: its {measure} is {value}."
     if ranked.winner:
-        return (
-            f"{leader} is best: its {measure} of {value} is significantly ahead of every rival's."
-        )
+        return f"{leader} is best: its {measure}, {value}, is significantly ahead of every rival's."
     if len(level) > 1:
-        if contest.floor is not None and median <= contest.floor:
-            value = f"at most {number(contest.floor)}, below which differences do not count"
         return f"No clear winner: {listed(level)} tie on {measure}, {value}."
     return f"No clear winner: {leader} has the best {measure}, {value}."
 
@@ -106,7 +106,7 @@ def _certainty(ranked: Standings) -> Iterator[str]:
         alone = (gap.low > 0 or gap.high < 0) and len(gaps) > 1 and not ranked.seeds_needed
         yield (
             _gap(contest, method, gap)
-            + alone * " That interval is for this pair alone; the test allows for all pairs."
+            + bool(alone) * " That interval is for this pair alone; the test allows for all pairs."
         )
     for method in (method for method, gap in gaps.items() if gap.shown < 0):
         yield f"{method} has a worse median, yet is significantly better run for run."
@@ -160,7 +160,11 @@ def _saving(results: Results, ranked: Standings) -> Iterator[str]:
         yield f"{leader} saves no calls: most of its runs never match a typical one of {baseline}."
     else:
         fewer = int(saved.baseline_calls - saved.calls)
-        told = f"saves {count(fewer, 'call')}" if fewer >= 0 else f"spends {-fewer} more"
+        told = (
+            f"saves {count(fewer, 'call')}"
+            if fewer >= 0
+            else f"spends {count(-fewer, 'more call')}"
+        )
         low = percent(saved.low) if math.isfinite(saved.low) else "no saving"
         interval = f", 95 % interval {low} to {percent(saved.high)}"
         if min(saved.runs, ranked.contest.scores[baseline].count()) < 6:

@@ -86,5 +86,5 @@ def _solved(results: Results, methods: list[str], look: dict[str, Look], figure:
         axes.step(
             share.index, share, where="post", c=colour, ls=line, marker=marker, markevery=[-1]
         )
-    axes.set(xscale="log", xlabel="simulator calls", ylabel="share solved", ylim=(0, 1.02))
+    axes.set(xscale="log", xlabel="simulator calls", ylabel="share solved", ylim=(0, None))
     legend(figure, drawn)

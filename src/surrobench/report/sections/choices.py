@@ -41,6 +41,16 @@ def section(results: Results) -> Iterator[Block]:
                 f"The median {measure} of each pair; darker is better.{split if shares else ''}",
                 partial(_draw, contest, crossed),
                 height=max(0.9 + 0.42 * len(crossed.medians), 2.0),
+                detail=True,
+            )
+        if crossed and crossed.shares:
+            yield Table(
+                f"variance-{name}",
+                "Shares of the variance",
+                "Of the variance between the runs of the strategies that were crossed with every "
+                "surrogate. Pairing is their interaction.",
+                pd.DataFrame(crossed.shares.items(), columns=["cause", "share"]),
+                folded=True,
             )
         yield Table(
             f"leaders-by-budget-{name}",

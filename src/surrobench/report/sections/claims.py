@@ -51,6 +51,7 @@ def section(results: Results) -> Iterator[Block]:
                 "lines are a false front. A claim with no line failed or was infeasible.",
                 partial(_false_fronts, results, name, ranked, drawn),
                 height=0.9 + 2.1 * math.ceil(len(drawn) / _columns(len(drawn))),
+                detail=True,
             )
         yield Plot(
             f"capability-{name}",
@@ -61,6 +62,7 @@ def section(results: Results) -> Iterator[Block]:
             "rounds are pooled with earlier ones, up to ten designs.",
             partial(_capability, results, name, drawn),
             height=0.9 + 1.9 * min(count, OBJECTIVES),
+            detail=True,
         )
         if len(drawn) > 1 and len(errors):
             yield Plot(
@@ -70,6 +72,7 @@ def section(results: Results) -> Iterator[Block]:
                 "reached. Methods predict different designs, so one that explores may err more "
                 "and still end better.",
                 partial(_outcome, results, ranked, runs, drawn),
+                detail=True,
             )
 
 

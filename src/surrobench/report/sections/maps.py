@@ -50,6 +50,7 @@ def section(results: Results) -> Iterator[Block]:
             "variance. Dots are the calls so far, and crosses those that failed.",
             partial(_draw, problem, own or "gp", calls),
             height=4.6,
+            detail=True,
         )
 
 
@@ -101,9 +102,11 @@ def _draw(problem: Problem, entry: Any, calls: pd.DataFrame, figure: "Figure") -
                     extend="max",
                 )
             made = calls.iloc[:stage]
-            for ok, marker in ((True, "o"), (False, "X")):
-                some = made[answered[:stage] == ok]
-                axes.plot(some[across.name], some[up.name], marker, c="w", mec="k", mew=0.6, ms=3.5)
+            for ok, style in ((True, "wo"), (False, "rX")):
+                x, z = made.loc[answered[:stage] == ok, [across.name, up.name]].to_numpy().T
+                axes.plot(
+                    x, z, style, mec="k", mew=0.5, ms=3.5 if ok else 6, scalex=False, scaley=False
+                )
             axes.set(xscale=across.scale, yscale=up.scale)
             axes.grid(False)
             if j:

@@ -131,7 +131,9 @@ def _draw(results: Results, problem: str, ranked: Standings, figure: "Figure") -
         colour, marker, dashes = drawn[method]
         low = np.quantile(curves, 0.25, axis=0, method="lower")
         high = np.quantile(curves, 0.75, axis=0, method="higher")
-        axes.fill_between(calls, low, high, color=colour, alpha=0.14, lw=0)
+        axes.fill_between(
+            calls, low, high, color=colour, alpha=0.15 if len(drawn) < 5 else 0.09, lw=0
+        )
         every = max(len(calls) // 6, 1)
         marked = slice(len(calls) - 1 - i * every // DRAWN % every, None, -every)
         axes.plot(calls, line, color=colour, ls=dashes, marker=marker, markevery=marked)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from surrobench.analysis.standings import Standings, standings
+from surrobench.analysis.standings import Standings, standings, summary
 from surrobench.metrics.median import median_interval
-from surrobench.report.digits import count
-from surrobench.report.names import direction, measure_of
+from surrobench.report.digits import count, number
+from surrobench.report.names import direction, measure_of, title
 from surrobench.report.section import Block, Chapter, Text, chapter_of
 from surrobench.report.table import Table
 from surrobench.report.verdict import verdicts
@@ -33,19 +33,17 @@ def section(results: Results) -> Iterator[Block]:
                 "free of charge. They count in its score, but not in its calls.",
                 "note",
             )
-    summary, judged = results.summary(), standings(results)
+    judged = standings(results)
     problems = [ranked.contest.labels["problem"] for ranked in judged]
     for problem, ranked in zip(problems, judged, strict=True):
         yield chapter_of(problem)
-        yield ranking_table(results, ranked, summary, folded=problems.count(problem) > 3)
+        yield ranking_table(results, ranked, folded=problems.count(problem) > 3)
 
 
-def ranking_table(
-    results: Results, ranked: Standings, summary: pd.DataFrame, folded: bool = False
-) -> Table:
+def ranking_table(results: Results, ranked: Standings, folded: bool = False) -> Table:
     """Every method of the contest, those that were skipped too."""
     contest, gaps = ranked.contest, ranked.gaps
-    frame = contest.among(summary).set_index("method", drop=False)
+    frame = contest.among(summary(results)).set_index("method", drop=False)
     frame = frame.loc[list(dict.fromkeys([*ranked.medians, *frame.index]))]
     measure = measure_of(results, contest)
     repeated = len(contest.scores) > 1
@@ -54,14 +52,17 @@ def ranking_table(
         [median_interval(contest.scores[m].dropna().to_numpy()) for m in ranked.medians],
         index=list(ranked.medians), columns=[median, "low", "high", "confidence"], dtype=float,
     )  # fmt: skip
-    columns = [frame[["rank", "method"]], intervals.iloc[:, :3], frame["runs"]]
+    bounds = intervals.iloc[:, :3].clip(lower=contest.floor)
+    columns = [frame[["rank", "method"]], bounds, frame["runs"]]
     caption = (
         f"The median over seeds ({direction(contest)}); low and high bound it with at least "
         f"{100 * min([0.95, *intervals['confidence']]):.0f} % confidence. A run that crashed or "
         "found no feasible design counts as infinitely bad."
     )
     if not repeated:
-        columns[1:], caption = [intervals[median]], f"One run of each; {direction(contest)}."
+        columns[1:], caption = [bounds[median]], f"One run of each; {direction(contest)}."
+    if contest.floor is not None and (bounds == contest.floor).any(axis=None):
+        caption += f" Values below {number(contest.floor)} count, and are shown, as that."
     if gaps and (repeated or contest.folds is not None):
         tests = [TESTS[test] for test in dict.fromkeys(gap.test for gap in gaps.values())]
         columns += [
@@ -77,10 +78,11 @@ def ranking_table(
         columns.append(frame["note"])
     return Table(
         f"ranking-{contest.name}",
-        "Ranking" if len(contest.labels) == 1 else f"Ranking on {contest.name}",
+        "Ranking" if len(contest.labels) == 1 else f"Ranking on {title(contest)}",
         caption,
         pd.concat(columns, axis=1).reset_index(drop=True),
         better={median: "max" if contest.higher_is_better else "min"},
         marks={median: ["†" if m in gaps and gaps[m].shown > 0 else "" for m in frame.index]},
+        alike=list(bounds) if repeated else (),
         folded=folded,
     )
