@@ -67,7 +67,7 @@ class Resamples:
             distinct = len(np.unique(rng.integers(count, size=count)))
             rows = rng.permutation(count)[: max(distinct, least)]
             member = successor(self.whole)
-            with suppress(ValueError):  # these rows cannot determine it
+            with suppress(Exception):  # the whole was fitted, so these rows are to blame
                 member.fit(self.X[rows], self.y[rows])
                 copies.append(member)
         misfit = np.mean((self.predict(self.X) - self.y) ** 2)

@@ -71,19 +71,19 @@ class ExpectedHypervolumeImprovement(ModelBased):
     def propose(self, models: Models, history: History, rng: Generator) -> Array:
         feasible = history.feasible
         if not feasible.any():
-            return maximise(models.log_feasibility, history, rng)
+            return maximise(models.log_caution, history, rng)
         F = models.predict(history.X[feasible]) if history.noisy else history.F[feasible]
         front = moocore.filter_dominated(F)
         gain = expected_gain(front, _reference(front, F))
 
         def acquisition(X: Array) -> Array:
             expected = gain(*models.predict(X, return_std=True))
-            return np.log(np.maximum(expected, 1e-300)) + models.log_feasibility(X)
+            return np.log(np.maximum(expected, 1e-300)) + models.log_caution(X)
 
         return maximise(acquisition, history, rng)
 
 
 def _reference(front: Array, F: Array) -> Array:
-    """A little beyond the front's worst values, so that its ends are worth extending."""
-    extent = np.maximum(np.ptp(front, axis=0), 0.1 * np.ptp(F, axis=0))
-    return front.max(axis=0) + 0.2 * np.where(extent > 0, extent, 1)
+    """Well beyond the front, or its ends are never extended."""
+    extent = np.ptp(F, axis=0)
+    return front.max(axis=0) + np.where(extent > 0, extent, 1)

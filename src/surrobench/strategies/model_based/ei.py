@@ -38,13 +38,13 @@ def improve(models: Models, history: History, values: Array, rng: Generator) -> 
     """
     feasible = history.feasible
     if not feasible.any():
-        return maximise(models.log_feasibility, history, rng)
+        return maximise(models.log_caution, history, rng)
     (model,) = models.objectives
     known = models.predict(history.X[feasible]) if history.noisy else values[feasible]
     best = model.warp(known).min()
 
     def acquisition(X: Array) -> Array:
-        return log_ei(*model.warped(models.features(X)), best) + models.log_feasibility(X)
+        return log_ei(*model.warped(models.features(X)), best) + models.log_caution(X)
 
     return maximise(acquisition, history, rng)
 

@@ -18,6 +18,8 @@ from surrobench.strategies.start import Start
 from surrobench.surrogates.bootstrap import min_points
 from surrobench.surrogates.make import make_surrogate
 
+MAX_FAULTS = 10  # a surrogate that fails this often before its first fit is broken, not unlucky
+
 
 @dataclass(frozen=True, kw_only=True)
 class ModelBased(Start):
@@ -42,7 +44,7 @@ class ModelBased(Start):
             return f"its surrogate needs {least} points, and design_size is {self.design_size}"
         most = getattr(make_surrogate(self.surrogate), "max_points", None)
         if most and oracle.budget > most:
-            return f"its surrogate takes at most {most} points, and the budget is {oracle.budget}"
+            return f"its surrogate takes at most {most:,} points, and the budget is {oracle.budget}"
         return None
 
     def least_points(self, oracle: Oracle) -> int:
@@ -55,18 +57,25 @@ class ModelBased(Start):
         least = self.least_points(oracle)
         self.start(oracle, max(self.default_size(oracle), least))
         surrogate = prepare(self.surrogate, oracle.noisy, oracle.seed)
-        models, fitted, fault = None, False, None
+        models, fitted, faults = None, False, 0
         while oracle.remaining:
+            history = oracle.history
             try:
-                models = _fit(surrogate, oracle.history, least, models)
-            except ValueError as error:  # more points often mend it, so this round explores
-                models, fault = None, error
+                models = _fit(surrogate, history, least, models)
+            except Exception as error:  # other data often mend it, so this round only explores
+                models, faults = None, faults + 1
+                if isinstance(error, Unsuitable) and not (
+                    history.round.any() or history.failed.any()
+                ):
+                    raise Unsuitable(
+                        f"the initial design does not suit its surrogate: {error}"
+                    ) from error
+                if not fitted and (faults >= MAX_FAULTS or oracle.remaining <= self.batch):
+                    raise
             fitted |= models is not None
             X = self._fill(models, oracle, rng, min(self.batch, oracle.remaining))
             if not len(X):
                 break
-            if fault and not fitted and len(X) >= oracle.remaining:
-                raise Unsuitable(f"its surrogate could never be fitted: {fault}") from fault
             oracle.evaluate(X, predicted=models.predict(X) if models else None)
 
     def next_batch(

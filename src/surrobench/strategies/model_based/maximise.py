@@ -80,6 +80,6 @@ def _polish(acquisition: Acquisition, starts: Array, free: Array, low: Array, hi
         return -scores[:, 0].sum(), ((scores[:, :1] - scores[:, 1:]) / STEP).ravel()
 
     bounds = list(zip(low[free], high[free], strict=True)) * count
-    best, _, _ = fmin_l_bfgs_b(loss, starts[:, free].ravel(), bounds=bounds, factr=1e11, maxfun=25)
+    best, _, _ = fmin_l_bfgs_b(loss, starts[:, free].ravel(), bounds=bounds, factr=1e11, maxfun=15)
     X[:, free] = best.reshape(count, -1)
     return X

@@ -13,6 +13,7 @@ from surrobench.surrogates.gp.regressor import GaussianProcess, Process
 
 RETUNE = 1.1  # parameters are tuned again once the data have grown by this factor
 AFRESH = 1.5  # and from a cold start, to leave a poor local optimum
+WARINESS, MARGIN = 3, 0.3  # see `log_caution`
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,28 @@ class Models:
 
     def log_feasibility(self, X: Array) -> Array:
         """ln P(every constraint holds) + ln P(the simulator answers)."""
-        total = self.log_success(X)
+        return self._log_limits(X) + self.log_success(X)
+
+    def log_success(self, X: Array, margin: float = 0.0) -> Array:
+        """ln P(the simulator answers), or that its label from −1 to 1 is above a `margin`."""
+        if self.success is None:
+            return np.zeros(len(X))
+        mean, std = self.success.predict_with_std(self.features(X))
+        return log_ndtr((mean - margin) / std)
+
+    def log_caution(self, X: Array) -> Array:
+        """What to add to a log acquisition: `log_feasibility`, warier with every failure.
+
+        A failed call teaches the objective's model nothing, so a failing region keeps all its
+        promise while that of the rest falls by orders of magnitude. A plain probability loses.
+        """
+        if self.success is None:
+            return self._log_limits(X)
+        weight = 1 + WARINESS * self.history.failed.sum()
+        return self._log_limits(X) + weight * self.log_success(X, MARGIN)
+
+    def _log_limits(self, X: Array) -> Array:
+        total = np.zeros(len(X))
         for j, each in self.limits.items():
             mean, std = each.warped(self.features(X))
             if (j - 1, j) in self.history.bands:
@@ -54,13 +76,6 @@ class Models:
             else:
                 total += log_ndtr((each.warp(np.zeros(1)) - mean) / std)
         return total
-
-    def log_success(self, X: Array) -> Array:
-        """ln P(the simulator answers)."""
-        if self.success is None:
-            return np.zeros(len(X))
-        mean, std = self.success.predict_with_std(self.features(X))
-        return log_ndtr(mean / std)
 
     def fit(self, values: Array) -> "Models":
         """These models with other objectives: `values` has a row for each of `history.at_case()`.

@@ -1,0 +1,47 @@
+import signal
+
+import numpy as np
+import pytest
+
+from surrobench.core.errors import SimulatorError
+from surrobench.core.problem import Output, Problem
+from surrobench.core.space import Variable
+
+PACKAGES = {"skopt": "skopt", "optuna-gp": "torch", "optuna-tpe": "torch", "egobox": "egobox"}
+
+
+def parabola(*limits):
+    def function(d):
+        return {"f": (d["x"] - 0.3) ** 2, "g": d["x"]}
+
+    return Problem("parabola", (Variable("x"),), (Output("f", "min"), *limits), function)
+
+
+@pytest.mark.parametrize("name", PACKAGES)
+def test_starts_from_our_design_and_closes_in(play, name):
+    pytest.importorskip(PACKAGES[name])
+    history = play(name, parabola(), 12).history
+    assert (history.X[:6] == play("ei", parabola(), 12).history.X[:6]).all()
+    assert np.median(history.F[6:]) < np.median(history.F[:6]) / 2
+
+
+@pytest.mark.parametrize("name", ["optuna-gp", "egobox"])
+def test_is_told_the_constraints(play, name):
+    pytest.importorskip(PACKAGES[name])
+    history = play(name, parabola(Output("g", low=0.7)), 12).history
+    assert history.X[history.feasible].min() == pytest.approx(0.7, abs=0.01)
+
+
+def test_egobox_swallows_neither_an_error_nor_ctrl_c(play):
+    pytest.importorskip("egobox")
+    problem = parabola()
+
+    def simulate(designs):
+        if len(designs["x"]) == 1:
+            raise SimulatorError("the licence has run out")
+        return problem.simulate(designs)
+
+    with pytest.raises(SimulatorError):
+        play("egobox", problem, 12, oracle={"simulate": simulate})
+    with pytest.raises(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)

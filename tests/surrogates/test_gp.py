@@ -1,0 +1,161 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import approx_fprime
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF, Matern
+
+from surrobench.core.errors import Unsuitable
+from surrobench.surrogates.gp import tune
+from surrobench.surrogates.gp.likelihood import loss
+from surrobench.surrogates.gp.parameters import Parameters, make_prior
+from surrobench.surrogates.gp.posterior import Posterior, solve, trend_basis
+from surrobench.surrogates.gp.regressor import GaussianProcess, Kriging
+from surrobench.surrogates.gp.warp import Warp
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def wavy(X):
+    return np.sin(5 * X[:, 0]) + X[:, 1] ** 2
+
+
+def points(count, dimension=2, seed=0):
+    return np.random.default_rng(seed).random((count, dimension))
+
+
+def error(model, f=wavy, dimension=2):
+    X = points(300, dimension, seed=9)
+    return np.sqrt(np.mean((model.predict(X) - f(X)) ** 2)) / f(X).std()
+
+
+def plain_posterior(X, y, linear=False):
+    """Lengths 0.4 and 0.7, a roughness of a half, a nugget of 1e-3 and no warp."""
+    return Posterior(X, y, Parameters(np.log([0.4, 0.7, 1, 1, 1, 1e-3, 1])), linear)
+
+
+def test_posterior_is_scikit_learns_with_a_vague_constant():
+    X, new = points(15), points(5, seed=1)
+    ours = plain_posterior(X, wavy(X))
+    kernel = 0.5 * RBF([0.4, 0.7]) + 0.5 * Matern([0.4, 0.7], nu=2.5) + 1e6
+    theirs = GaussianProcessRegressor(kernel, alpha=1e-3, optimizer=None).fit(X, wavy(X))
+    mean, covariance = theirs.predict(new, return_cov=True)
+    covariance *= ours.solved.variance
+    assert np.allclose(ours.mean_and_std(new), [mean, np.sqrt(covariance.diagonal())], atol=1e-5)
+
+    rng = np.random.default_rng(0)
+    draws = np.array([ours.draw(new, rng) for _ in range(1500)])
+    assert np.abs(np.cov(draws.T) - covariance).max() < 0.15 * covariance.max()
+
+
+@pytest.mark.parametrize("linear", [False, True])
+@pytest.mark.parametrize("bend", [1e-5, -1.5, 2.0])
+def test_gradient_is_that_of_finite_differences(linear, bend):
+    X = points(20)
+    u = (wavy(X) - wavy(X).min()) / np.ptp(wavy(X))
+    data = X, trend_basis(X, linear), u, make_prior(2, "blend", True, True), np.empty((4, 20, 20))
+    theta = np.array([-1, -0.3, bend, 0.7, 0.4, -5, bend])
+    expected = approx_fprime(theta, lambda theta: loss(theta, *data)[0], 1e-6)
+    assert loss(theta, *data)[1] == pytest.approx(expected, rel=1e-3, abs=1e-3)
+
+
+@given(st.floats(-8, 8))
+def test_warp_rises_keeps_its_ends_and_can_be_undone(bend):
+    warp, u = Warp(np.array(bend)), np.linspace(-1, 2, 31)
+    assert (np.diff(warp(u)) > 0).all()
+    assert warp(np.array([0.0, 1.0])) == pytest.approx([0, 1])
+    assert warp.inverse(warp(u)) == pytest.approx(u, abs=1e-9)
+
+
+@pytest.mark.parametrize("linear", [False, True])
+def test_left_out_values_are_those_of_refitting(linear):
+    X = points(12)
+    y = wavy(X)
+    expected = [
+        plain_posterior(np.delete(X, i, 0), np.delete(y, i), linear).mean(X[[i]])[0]
+        for i in range(len(X))
+    ]
+    assert plain_posterior(X, y, linear).left_out() == pytest.approx(expected, abs=1e-7)
+
+
+def test_leave_one_out_foretells_the_test_error_in_the_users_units():
+    X = points(60)
+    y = 1000 * wavy(X) + np.random.default_rng(1).normal(0, 50, 60)
+    residuals = GaussianProcess().fit(X, y).leave_one_out()
+    assert 35 < residuals.std() < 80 and np.corrcoef(residuals, y - 1000 * wavy(X))[0, 1] > 0.7
+
+
+@pytest.mark.parametrize("model", [GaussianProcess(), GaussianProcess(noisy=False), Kriging()])
+def test_learns_an_exact_response(model):
+    X = points(40)
+    assert error(model.fit(X, wavy(X))) < 2e-3
+
+
+def test_smooths_a_noisy_table_with_repeated_rows_and_covers_new_readings():
+    rng, X = np.random.default_rng(1), np.repeat(points(40), 3, axis=0)
+    model = GaussianProcess().fit(X, wavy(X) + rng.normal(0, 0.2, len(X)))
+    new = points(1000, seed=2)
+    mean, std = model.predict(new, return_std=True)
+    assert error(model) < 0.15
+    assert 0.88 < np.mean(np.abs(wavy(new) + rng.normal(0, 0.2, 1000) - mean) < 2 * std) < 0.99
+
+
+def test_units_do_not_matter():
+    X, scale = points(25), np.array([1e-9, 1e7])
+    unit = GaussianProcess().fit(X, wavy(X)).predict(X / 2, return_std=True)
+    own = GaussianProcess().fit(X * scale + scale, 1e12 * wavy(X))
+    assert np.allclose(np.divide(own.predict(X / 2 * scale + scale, True), 1e12), unit, atol=1e-4)
+
+
+def test_the_warp_tames_a_skewed_response():
+    def skewed(X):
+        return np.exp(3 * wavy(X))
+
+    X = points(40)
+    warped, straight = (GaussianProcess(warp=each).fit(X, skewed(X)) for each in (True, False))
+    assert error(warped, skewed) < error(straight, skewed) / 1.5
+
+
+def test_kriging_extrapolates_its_trend():
+    X = points(20)
+    model = Kriging().fit(X, 3 * X[:, 0] + 0.01 * wavy(X))
+    assert model.predict([[50, 0.5]])[0] == pytest.approx(150, rel=0.05)
+
+
+def test_constant_outputs_and_inputs():
+    X = np.column_stack([points(20), np.full(20, 7.0)])
+    mean, std = GaussianProcess().fit(X, np.full(20, 2.5)).predict(X / 2, return_std=True)
+    assert (mean == 2.5).all() and (std == 0).all()
+    for model in (GaussianProcess(), Kriging()):
+        assert model.fit(X, wavy(X)).predict(X) == pytest.approx(wavy(X), abs=0.01)
+
+
+def test_each_column_gets_its_own_model():
+    X = points(20)
+    Y = pd.DataFrame({"a": wavy(X), "b": X[:, 0] ** 3})
+    both = GaussianProcess().fit(X, Y)
+    alone = GaussianProcess().fit(X, Y["b"])
+    assert np.allclose(np.array(both.predict(X / 2, True))[..., 1], alone.predict(X / 2, True))
+    assert np.allclose(both.leave_one_out()[:, 1], alone.leave_one_out())
+
+
+def test_the_nugget_grows_until_the_matrix_factorises():
+    k = np.array([[1, 1.001], [1.001, 1]])  # its eigenvalues are 2.001 and −0.001
+    L = solve(k, 0.0, np.ones((2, 1)), np.array([0.0, 1.0]), np.empty((2, 2))).L
+    assert 0.001 <= (L @ L.T)[0, 0] - 1 <= 0.0101
+
+
+def test_a_warm_start_needs_fewer_factorisations(monkeypatch):
+    calls = []
+    monkeypatch.setattr(tune, "loss", lambda *data: calls.append(1) or loss(*data))
+    X = points(41)
+    model = GaussianProcess(warm_start=True).fit(X[:40], wavy(X[:40]))
+    cold = len(calls)
+    assert error(model.fit(X, wavy(X))) < 2e-3 and len(calls) - cold < cold / 2
+
+
+def test_refuses_too_many_rows():
+    with pytest.raises(Unsuitable, match="at most 5,000 points"):
+        GaussianProcess().fit(points(100_000), np.arange(100_000))
