@@ -20,7 +20,8 @@ from surrobench.surrogates.tuning import folds, mean_square, subsample
 Limit = Annotated[int, Interval(ge=1, le=20)]
 Shape = tuple[int, int]  # products, and coefficients of a factor
 
-SWEEPS, FINAL_SWEEPS = 4, 500
+SWEEPS, MAX_SWEEPS = 4, 500
+LIFT = 3.0  # moved from the offset into the first factor: one about 0 would hide all other inputs
 PATIENCE = 2  # moves without a gain
 
 
@@ -46,8 +47,8 @@ class Spgd(Scaled):
     def _fit(self, X: Array, y: Array) -> None:
         P, model = _legendre(X, self.degree), EMPTY
         for shape in self._tuned(X, lambda: self._tune(*subsample(X, y, 600))):
-            model = refit(model, shape, P, y, SWEEPS)
-        self.model_ = refit(model, shape, P, y, FINAL_SWEEPS)
+            model = refit(model, shape, P, y)
+        self.model_ = model
 
     def _tune(self, X: Array, y: Array) -> list[Shape]:
         """The shapes on the way to the one with the least cross-validated error."""
@@ -56,7 +57,7 @@ class Spgd(Scaled):
 
         def tried(shape: Shape) -> tuple[float, Shape, list[Model]]:
             pairs = list(zip(models, splits, strict=True))
-            grown = [refit(m, shape, P[:, a], y[a], SWEEPS) for m, (a, _) in pairs]
+            grown = [refit(m, shape, P[:, a], y[a]) for m, (a, _) in pairs]
             errors = [y[b] - m(P[:, b]) for m, (_, b) in zip(grown, splits, strict=True)]
             return mean_square(np.concatenate(errors)), shape, grown
 
@@ -76,7 +77,7 @@ class Spgd(Scaled):
         return self.model_(_legendre(X, self.model_.factors.shape[2] - 1))
 
 
-def refit(model: Model, shape: Shape, P: Array, y: Array, sweeps: int) -> Model:
+def refit(model: Model, shape: Shape, P: Array, y: Array) -> Model:
     """`model` grown to `shape`, a new product starting at 1, and fitted by alternation.
 
     The ridge grows with the degree, and with the noise as the residuals show it.
@@ -88,10 +89,10 @@ def refit(model: Model, shape: Shape, P: Array, y: Array, sweeps: int) -> Model:
     penalty = np.diag(np.r_[0, np.tile(1 + np.arange(size) ** 2.0, terms)])
     values = P @ factors.mT  # (inputs, points, products)
     F = np.ones((len(y), 1 + terms * size))
-    ridge = math.inf
-    for sweep in range(sweeps):
+    ridge, ample = math.inf, len(y) > 3 * factors.size
+    for sweep in range(MAX_SWEEPS if ample else SWEEPS):  # with few points, converging overfits
         before, ridge = ridge, 0.3 * np.var(y - values.prod(axis=0).sum(axis=1)) + 1e-13 * len(y)
-        if sweep > SWEEPS and ridge > 0.997 * before:
+        if sweep >= SWEEPS and ridge > 0.99 * before:
             break
         later = np.cumprod(values[::-1], axis=0)[::-1]
         earlier = np.ones_like(values[0])
@@ -100,6 +101,8 @@ def refit(model: Model, shape: Shape, P: Array, y: Array, sweeps: int) -> Model:
             norms = np.sqrt(np.einsum("nr,nr->r", others, others) / len(y)) + 1e-100
             F[:, 1:] = np.einsum("nr,nq->nrq", others / norms, P[j]).reshape(len(y), -1)
             found = np.linalg.solve(F.T @ F + ridge * penalty, y @ F)
+            if model is EMPTY and sweep == j == 0:
+                found[:2] += (-LIFT, LIFT)
             factors[j] = found[1:].reshape(terms, size) / norms[:, None]
             values[j] = P[j] @ factors[j].T
             earlier = earlier * values[j]
