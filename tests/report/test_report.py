@@ -81,7 +81,7 @@ def awkward(tmp_path_factory):
         budget=16,
         seeds=2,
     )
-    results.problems["../x"] = replace(results.problems["../x"], outline=fan)
+    results.problems["../x"] = replace(results.problems["../x"], outline=fan, draw=crash)
     settings = dict(mpl.rcParams.copy().items())
     with mpl.rc_context({"text.usetex": True}):  # the user's style must not reach the report
         build_report(results)
@@ -92,6 +92,7 @@ def awkward(tmp_path_factory):
 def test_names_stay_text_in_the_page_its_figures_and_file_names(awkward):
     folder = awkward.stored.folder
     page = (folder / "report.html").read_text(encoding="utf-8")
+    assert "could not be drawn: RuntimeError" in page
     assert "<b>" not in page
     assert "<img src=x>" not in page
     for text in (html.unescape(page), said(awkward)):
@@ -226,3 +227,11 @@ def test_odd_studies_get_a_true_verdict_and_all_their_figures(tmp_path, keys, to
     for block in (block for blocks in chapters(results).values() for block in blocks):
         if isinstance(block, Plot):
             assert b"<svg" in render(block)[0]
+
+
+def test_past_results_are_stated(tmp_path):
+    (tmp_path / "past.csv").write_text("x1,x2,f\n0,0,55.6\n3.14,2.27,0.4\n")
+    keys = {"strategies": ["random"], "budget": 2, "seeds": 1, "start_from": "past.csv"}
+    page = build_report(study(tmp_path, problems=["branin"], **keys)).read_text(encoding="utf-8")
+    assert "Every run started from 2 past results" in page
+    assert "Evaluation 0 is a past result" in page

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from surrobench.core.table import read_table
 from surrobench.core.types import Array
 from surrobench.metrics import pareto
 
-Source = pd.DataFrame | str | os.PathLike[str]
+Source: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 MAX_OBJECTIVES = 10  # the cost of a hypervolume grows exponentially with them
 COLUMNS = (
     "points", "left_out", "front", "hypervolume", "igd_plus", "onvgr", "hyperarea", "spacing",

@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from surrobench.report.digits import number
@@ -18,7 +19,7 @@ STYLE: dict[Any, Any] = {
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "axes.edgecolor": GREY, "axes.spines.top": False, "axes.spines.right": False,
     "axes.grid": True, "axes.axisbelow": True, "grid.color": FAINT, "grid.linewidth": 0.6,
-    "axes.prop_cycle": mpl.cycler(color=COLOURS), "axes.formatter.useoffset": False,
+    "axes.prop_cycle": cycler(color=COLOURS), "axes.formatter.useoffset": False,
     "axes.titley": 1.0,  # finding a place for each title would take a third of the time
     "xtick.color": GREY, "ytick.color": GREY, "xtick.labelcolor": INK, "ytick.labelcolor": INK,
     "lines.linewidth": 1.5, "lines.markersize": 4.5, "legend.frameon": False,
@@ -28,7 +29,9 @@ STYLE: dict[Any, Any] = {
 
 def render(plot: Plot) -> tuple[bytes, bytes]:
     """(SVG, PDF). Neither holds a date, so that the same results give the same files."""
-    settings = {key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"}
+    settings: dict[Any, Any] = {
+        key: value for key, value in mpl.rcParamsDefault.items() if key != "backend"
+    }
     settings |= STYLE | {"text.parse_math": plot.foreign}
     with mpl.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")  # a browser has more

@@ -107,7 +107,8 @@ class Table:
             *(map(cell, row) for row in self.rows),
         ]
         lines = "".join(f"| {' | '.join(row)} |\n" for row in rows)
-        return f"{lines}\n**{escape.markdown(self.full_title)}.** {escape.markdown(self.full_caption)}\n"
+        title, caption = map(escape.markdown, (self.full_title, self.full_caption))
+        return f"{lines}\n**{title}.** {caption}\n"
 
     def to_latex(self) -> str:
         """A `table` float that needs only the package booktabs.

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from surrobench.core.problem import Problem
-from surrobench.core.types import Array
+from surrobench.core.types import Array, Design
 from surrobench.metrics.pareto import front_of
 from surrobench.report.escape import one_line
 from surrobench.report.names import settings
@@ -15,6 +16,9 @@ from surrobench.report.section import Block, Download, Plot, chapter_of
 from surrobench.report.sections.progress import optimised
 from surrobench.report.table import Table
 from surrobench.study.results import Results
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 PICKS = 5
 
@@ -59,26 +63,30 @@ def section(results: Results) -> Iterator[Block]:
         picked = picks(problem, best)
         yield _table(name, problem, best, picked)
         designs = picked[[each.name for each in problem.variables]].to_dict("index")
-        for number, design in designs.items() if problem.outline else ():
-            points = (f"{x:.6f} {y:9.6f}" for x, y in problem.outline(design))
-            lines = [one_line(f"Design {number} of {name}"), *points, ""]
-            yield Download(f"shape-{name}-{number}", "dat", "\n".join(lines))
+        if outline := problem.outline:
+            for number, design in designs.items():
+                points = (f"{x:.6f} {y:9.6f}" for x, y in outline(design))
+                lines = [one_line(f"Design {number} of {name}"), *points, ""]
+                yield Download(f"shape-{name}-{number}", "dat", "\n".join(lines))
         if problem.draw:
             number = list(designs)[len(designs) // 2]
             yield Plot(
                 f"design-{name}",
                 f"Design no. {number}",
                 "As the problem itself draws it.",
-                partial(
-                    lambda draw, design, figure: draw(figure, design), problem.draw, designs[number]
-                ),
+                partial(_draw, problem, designs[number]),
                 foreign=True,
             )
 
 
+def _draw(problem: Problem, design: Design, figure: "Figure") -> None:
+    assert problem.draw
+    problem.draw(figure, design)
+
+
 def _table(name: str, problem: Problem, best: pd.DataFrame, picked: pd.DataFrame) -> Table:
     others = [each for each in problem.outputs if not each.goal and not each.shape]
-    shown = [*problem.objectives, *problem.space.variables, *others]
+    shown: list[Any] = [*problem.objectives, *problem.space.variables, *others]
     frame = best[["method", "seed", "evaluation", *(each.name for each in shown)]].copy()
     frame[[each.name for each in problem.objectives]] = objectives(problem, best)
     frame.insert(0, "no.", best.index, allow_duplicates=True)

@@ -152,8 +152,8 @@ def _shapes(problem: Problem, designs: pd.DataFrame, strip: "Axes", axes: "Axes"
             xytext=(0, -3), textcoords="offset points", ha="center", va="top", fontsize=8,
         )  # fmt: skip
         axes.annotate(
-            str(design.name), places[i], xytext=-9 * problem.signs, textcoords="offset points",
-            ha="center", va="center", fontsize=8, fontweight="bold",
+            str(design.name), places[i], xytext=tuple(-9 * problem.signs),
+            textcoords="offset points", ha="center", va="center", fontsize=8, fontweight="bold",
         )  # fmt: skip
     axes.plot(*places.T, "o", color=INK, markerfacecolor="white", zorder=3)
     strip.set_aspect("equal")

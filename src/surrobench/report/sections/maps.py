@@ -35,7 +35,7 @@ def section(results: Results) -> Iterator[Block]:
         calls = calls[(calls["problem"] == name) & (calls["method"] == method)]
         calls = calls[calls["seed"] == seed].head(MOST)
         for held in problem.conditions.variables:
-            calls = calls[np.isclose(calls[held.name], held.held)]
+            calls = calls[np.isclose(calls[held.name], problem.constants[held.name])]
         if (calls["failure"] == "").sum() < 4:
             continue
         own = _entry(results.stored.manifest["study"], models[method])
@@ -90,7 +90,7 @@ def _draw(problem: Problem, entry: Any, calls: pd.DataFrame, figure: "Figure") -
     grid = figure.subplots(2, len(stages), squeeze=False, sharex=True, sharey=True)
     for j, (row, colours) in enumerate(zip(grid, ("viridis", "Oranges"), strict=True)):
         values = np.array([each[j] for each in maps.values()] or [0.0])
-        levels = MaxNLocator(12).tick_values(*np.quantile(values, [0, 0.99]))
+        levels = MaxNLocator(12).tick_values(0 if j else values.min(), np.quantile(values, 0.99))
         for axes, stage in zip(row, stages, strict=True):
             if stage in maps:
                 filled = axes.contourf(
@@ -104,9 +104,8 @@ def _draw(problem: Problem, entry: Any, calls: pd.DataFrame, figure: "Figure") -
             made = calls.iloc[:stage]
             for ok, style in ((True, "wo"), (False, "rX")):
                 x, z = made.loc[answered[:stage] == ok, [across.name, up.name]].to_numpy().T
-                axes.plot(
-                    x, z, style, mec="k", mew=0.5, ms=3.5 if ok else 6, scalex=False, scaley=False
-                )
+                (dots,) = axes.plot(x, z, style, mec="k", mew=0.5, ms=3.5 if ok else 6)
+                dots.set(clip_on=False, in_layout=False)  # many lie on the bounds
             axes.set(xscale=across.scale, yscale=up.scale)
             axes.grid(False)
             if j:

@@ -49,18 +49,23 @@ def section(results: Results) -> Iterator[Block]:
         yield chapter_of(problem)
         if problem in results.scales:
             yield _indices(results, problem, ranked, runs)
-        measure, drawn = measure_of(results, ranked.contest), chosen(results, ranked)
-        yield Plot(
-            f"progress-{problem}",
-            "Quality against calls",
-            f"The {measure} of what has truly been evaluated so far ({direction(ranked.contest)}). "
-            "A line is the median over seeds, and its band holds the middle half of them."
-            + f" Grey lines are the methods past the first {DRAWN}."
-            * (drawn != [*ranked.medians]),
-            partial(_draw, results, problem, ranked),
-            height=4.2,
-        )
+        if np.isfinite(list(ranked.medians.values())).any():
+            yield _plot(results, problem, ranked)
         yield _effort(results, problem, ranked, runs)
+
+
+def _plot(results: Results, problem: str, ranked: Standings) -> Plot:
+    return Plot(
+        f"progress-{problem}",
+        "Quality against calls",
+        f"The {measure_of(results, ranked.contest)} of what has truly been evaluated so far "
+        f"({direction(ranked.contest)}). A line is the median over seeds, and its band holds the "
+        "middle half of them."
+        + f" Grey lines are the methods past the first {DRAWN}."
+        * (len(ranked.medians) > DRAWN),
+        partial(_draw, results, problem, ranked),
+        height=4.2,
+    )
 
 
 def _indices(results: Results, problem: str, ranked: Standings, runs: pd.DataFrame) -> Table:
