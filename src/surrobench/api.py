@@ -70,12 +70,28 @@ def run(
     `jobs` is the number of processes and of solver calls in flight; by default, all cores.
     """
     plan, folder, command = prepare(study, out, seeds)
+    return carry_out(plan, folder, command, jobs, scheduler, report, quiet)
+
+
+def carry_out(
+    plan: Plan,
+    folder: Path,
+    command: str,
+    jobs: int | None,
+    scheduler: str | None,
+    report: bool,
+    quiet: bool,
+) -> "Results":
+    from surrobench.study.results import drawn_like
+
     with claim(folder):
         stamp = folder / _STAMP
         if pending(plan, folder):
             stamp.unlink(missing_ok=True)
         execute(plan, folder, jobs=jobs, scheduler=scheduler, command=command, quiet=quiet)
         results = load(folder)
+        for case in plan.cases:  # a folder holds no code, so the user's drawings need the plan
+            results.problems[case.label] = drawn_like(results.problems[case.label], case.problem())
         if report and not (stamp.exists() and stamp.read_text() == _report_inputs(results)):
             _write(results)
     return results

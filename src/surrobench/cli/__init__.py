@@ -3,6 +3,7 @@
 Commands import what they need inside their bodies, so that `--help` and `list` stay quick.
 """
 
+import io
 import sys
 from importlib import import_module
 
@@ -35,13 +36,12 @@ app = typer.Typer(
 )
 for _name, _path in COMMANDS.items():
     _module, _function = _path.split(":")
-    try:
-        app.command(_name)(getattr(import_module(f"{__name__}.{_module}"), _function))
-    except (ModuleNotFoundError, AttributeError):
-        continue
+    app.command(_name)(getattr(import_module(f"{__name__}.{_module}"), _function))
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # CSV is UTF-8, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app(prog_name="surrobench")
     except (InputError, OSError) as error:

@@ -149,8 +149,11 @@ def problem_fingerprint(entry: Entry, problem: Problem) -> str:
     return digest(code, *parts)
 
 
-def build_surrogate(entry: Entry, **context: Any) -> Any:
-    """A fresh estimator. It is given whichever of `context` (problem, output) it has room for."""
+def build_surrogate(entry: Entry, seed: int | None = None, **context: Any) -> Any:
+    """A fresh estimator. It is given whichever of `context` (problem, output) it has room for.
+
+    It gets the run's `seed` unless the user chose one, so that its own luck varies between runs.
+    """
     from surrobench.surrogates.make import make_surrogate
 
     with entry.blamed():
@@ -158,4 +161,7 @@ def build_surrogate(entry: Entry, **context: Any) -> Any:
         own = estimator.get_params() if hasattr(estimator, "get_params") else {}
         unset = {key: key.rpartition("__")[2] for key, value in own.items() if value is None}
         wanted = {key: context[name] for key, name in unset.items() if name in context}
+        chosen = "random_state" in entry.options or not (entry.is_named or "random_state" in unset)
+        if seed is not None and "random_state" in own and not chosen:
+            wanted["random_state"] = seed % 2**32
         return estimator.set_params(**wanted) if wanted else estimator

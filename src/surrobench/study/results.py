@@ -154,11 +154,11 @@ def _ranked(contest: Contest, runs: pd.DataFrame) -> pd.DataFrame:
 
 def _note(runs: pd.DataFrame) -> str:
     """What a reader of the median must know: runs that were skipped, crashed or fell short."""
-    told = runs[runs["reason"] != ""]
-    notes = [
-        f"{len(some)} of {len(runs)} {'' if status == 'done' else status + ': '}{some.iloc[0]}"
-        for status, some in told.groupby("status")["reason"]
-    ]
+    notes = []
+    for status, some in runs[runs["reason"] != ""].groupby("status")["reason"]:
+        reason = some.iloc[0] if some.nunique() == 1 else f"(for example: {some.iloc[0]})"
+        what = f"{status}: " if status != "done" else "fell short " * (some.nunique() > 1)
+        notes.append(f"{len(some)} of {len(runs)} {what}{reason}")
     return "; ".join(notes)
 
 
@@ -169,6 +169,11 @@ def _drawable(recorded: Problem, options: dict[str, Any]) -> Problem:
         live = build(PROBLEMS.load(recorded.name), options)
     except InputError:  # such as a solver that this machine lacks
         live = build(PROBLEMS.load(recorded.name), {})
+    return drawn_like(recorded, live)
+
+
+def drawn_like(recorded: Problem, live: Problem) -> Problem:
+    """The recorded problem with the live one's ways to draw, if they are the same problem."""
     if [each.name for each in live.variables] != [each.name for each in recorded.variables]:
         return recorded
     outputs = live.outputs if live.outputs == recorded.outputs else recorded.outputs

@@ -63,6 +63,11 @@ def write_baseline(results: Results, path: Path) -> Baseline:
             f"the study in {folder} holds Python objects, which a file cannot; "
             'name them as "file.py:object" and run it again'
         )
+    if any(facts.get("own_splits") for facts in manifest["problems"].values()):
+        raise InputError(
+            f"{folder}: a table, or a problem with training sets of its own, has no independent "
+            "seeds for the gate to compare"
+        )
     study["base"] = relative(folder / study["base"], path.parent)
     baseline = Baseline(
         format=FORMAT,

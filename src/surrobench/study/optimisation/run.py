@@ -35,7 +35,9 @@ class OptimisationRun:
 
     def prepare(self, folder: Path, jobs: int) -> Callable[[Journal], dict[str, Any]]:
         problem = self.case.problem().within(folder, jobs)
-        model = self.surrogate and build_surrogate(self.surrogate, problem=problem)
+        model = self.surrogate and build_surrogate(
+            self.surrogate, self.labels["seed"], problem=problem
+        )
         return partial(self._optimise, problem, build_strategy(self.strategy, model))
 
     def _optimise(self, problem: Problem, strategy: Strategy, journal: Journal) -> dict[str, Any]:
