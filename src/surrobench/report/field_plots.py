@@ -72,7 +72,7 @@ def curves(figure: "Figure", samples: dict[str, Any]) -> None:
             axes.plot(x, error, "--", color=RED)
     grid[0, 0].set_ylabel(best["unit"])
     for axes, method in zip(grid[1:, 0], samples, strict=True):
-        axes.set_ylabel(f"error of\n{short(method, 18)}")
+        axes.set_ylabel(f"error of\n{short(method, 17)}", fontsize=7.5)
     legend(figure, {}, handles + others)
 
 
