@@ -9,21 +9,17 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from surrobench.api import Location, carry_out, prepare
 from surrobench.core.errors import InputError
-from surrobench.core.export import file_name
 from surrobench.core.problem import Problem
 from surrobench.core.table import read_table
 from surrobench.problems.external.records import LEFT_OUT
-from surrobench.report.build import build_report
 from surrobench.study.accuracy.predict import predict_rows, read_new, winner
 from surrobench.study.accuracy.table import table_problem
 from surrobench.study.entry import Entry, parse_entries
-from surrobench.study.results import Results, read_results
-from surrobench.study.runner import execute, plan_study
+from surrobench.study.results import Results
 from surrobench.study.spec import Study
-from surrobench.study.store import claim, open_folder
 
-Location: TypeAlias = str | os.PathLike[str]
 Names: TypeAlias = str | Sequence[str | int]
 
 SURROGATES = ("linear", "polynomial", "rbf", "gp", "random-forest", "gradient-boosting")
@@ -98,14 +94,10 @@ def fit(
         seeds=[seed],
         max_points=max_points,
     )
-    plan, folder = plan_study(study), Path(out or Path("results") / file_name(problem.name))
+    plan, folder, _ = prepare(study, out)
     if not quiet:
         sys.stderr.writelines(f"{note}\n" for note in problem.notes if note.startswith(LEFT_OUT))
-    with claim(folder):
-        execute(plan, folder, jobs=jobs, command=command, quiet=quiet)
-        results = read_results(open_folder(folder))
-        if report:
-            build_report(results)
+    results = carry_out(plan, folder, command, jobs=jobs, report=report, quiet=quiet)
     entries = parse_entries("surrogate", study.surrogates, study.base)
     return Fit(results, problem, {each.label: each for each in entries})
 

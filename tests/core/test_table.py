@@ -65,6 +65,8 @@ def test_without_a_header_columns_are_numbered_and_no_row_is_lost(read):
 
 def test_a_header_of_column_numbers_is_told_from_data(read):
     assert read("0,1,2\n0.5,1.5,2\n3,4.5,5\n").shape == (2, 3)
+    assert read("run,0.5,1\n1,2,3\n4,5,6\n").shape == (2, 3)
+    assert read("#DIV/0!,2.5,1\n1,2,3\n4,5,6\n").shape == (3, 3)
     assert read("1,2,3\n4,5,6\n7,8,9\n").shape == (3, 3)
 
 

@@ -1,5 +1,6 @@
 """The one reader of users' tables: CSV, TSV, columns of spaces and xlsx."""
 
+import re
 from pathlib import Path
 from statistics import median_low, mode
 
@@ -65,7 +66,7 @@ def _header(rows: list[Row], spaced: bool) -> Row | None:
         if (first is None or row.line < first.line)
         and (_filled(row) == filled if spaced or row.comment else 2 * _named(row) > filled)
     ]
-    if above:
+    if above := [row for row in above if not _is_spoilt(row)]:
         return max(above, key=lambda r: (not r.comment, len(set(filter(is_word, r.cells)))))
     if first and filled > 2:  # a frame saved without names has its columns' numbers for a header
         counts = [[str(start + j) for j in range(_filled(first))] for start in (0, 1)]
@@ -73,6 +74,12 @@ def _header(rows: list[Row], spaced: bool) -> Row | None:
         if list(filter(None, first.cells)) in counts and not whole:
             return first
     return None
+
+
+def _is_spoilt(row: Row) -> bool:
+    """Whether it is data with one stray word. Numbers in a header, such as times, increase."""
+    values = [float(cell) for cell in row.cells if re.fullmatch(r"-?\d+(\.\d*)?", cell)]
+    return sum(map(is_word, row.cells)) == 1 and values != sorted(values)
 
 
 def _word_at(row: Row, j: int) -> bool:

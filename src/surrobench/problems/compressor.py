@@ -61,7 +61,8 @@ def _velocity(mach: float, T: float) -> float:
 
 def stack(flow: float, speed: float) -> tuple[float, float, list[float]]:
     """(pressure ratio, efficiency, r of each stage). A choked stage ends the list with r = ∞."""
-    T, p, ratios = 1.0, 1.0, []
+    T, p = 1.0, 1.0
+    ratios: list[float] = []
     for area in _areas():
         flux = _mass_flux(DESIGN_MACH) * flow * math.sqrt(T) / (p * area)
         if flux >= _mass_flux(1):
@@ -121,10 +122,11 @@ def _splits(points: int, rng: Generator) -> list[Split]:
     tests = {name: lines["speed"] == speed for name, speed in LEFT_OUT.items()}
     along = np.tile(np.arange(points), len(SPEEDS))
     tests["along measured lines"] = (along % 2 == 1) & (along < points - 1)
-    return [
-        Split(name, [tuple({k: v[rows] for k, v in lines.items()} for rows in (~test, test))])  # type: ignore[list-item]
-        for name, test in tests.items()
-    ]
+
+    def rows(mask: Array) -> Columns:
+        return {name: values[mask] for name, values in lines.items()}
+
+    return [Split(name, [(rows(~test), rows(test))]) for name, test in tests.items()]
 
 
 def draw_map(figure: "Figure", held_out: "pd.DataFrame") -> None:

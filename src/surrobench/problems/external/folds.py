@@ -38,9 +38,9 @@ def grid_axes(inputs: dict[str, Array]) -> Iterator[str]:
     points = groups_of(list(inputs.values())).max() + 1
     for name, values in inputs.items():
         rest = [each for other, each in inputs.items() if other != name]
-        if values.dtype != object and rest:
-            levels, settings = len(np.unique(values)), groups_of(rest).max() + 1
-            if levels >= 3 and settings >= 2 and points >= FULL * levels * settings:
+        if values.dtype != object and rest and 3 <= (levels := len(set(values))) <= points / 2:
+            settings = groups_of(rest).max() + 1
+            if settings >= 2 and points >= FULL * levels * settings:
                 yield name
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from surrobench.core.columns import find_column, need_column, numbers
+from surrobench.core.columns import failed_rows, find_column, need_column, numbers
 from surrobench.core.errors import InputError
 from surrobench.core.space import Variable
 from surrobench.core.table_numbers import is_number
@@ -73,13 +73,6 @@ def _input(cells: pd.Series, as_choices: bool) -> Array:
         raise InputError(f"{error}; mend it, or list the column under 'choices'") from None
 
 
-def _failed(table: pd.DataFrame, names: Sequence[str]) -> Array:
-    if (column := find_column(table, "failure", names)) is None:
-        return np.zeros(len(table), dtype=bool)
-    no = ("nan", "", "0", "no", "false", "ok", "none", "-")
-    return np.array([label_key(cell) not in no for cell in table[column]], dtype=bool)
-
-
 def _present(values: Array) -> Array:
     return pd.notna(values) if values.dtype == object else np.isfinite(values)
 
@@ -94,15 +87,16 @@ def _wants_log(values: Array) -> bool:
 def _variable(name: str, values: Array, given: Mapping[str, Any]) -> Variable:
     if values.dtype != object:
         scale = "log" if _wants_log(values) and given.get("low", 1) > 0 else "linear"
-        found = {"low": float(values.min()), "high": float(values.max()), "scale": scale}
-        return Variable(**(found | dict(given) | {"name": name}))
+        low, high = float(values.min()), float(values.max())
+        keys: dict[str, Any] = {"name": name, "low": low, "high": high, "scale": scale, **given}
+        return Variable(**keys)
     choices = tuple(sorted(set(values)))
     if len(choices) > MAX_CHOICES or len(choices) == len(values):
         raise InputError(
             f"column {name!r} has {len(choices):,} different texts in {len(values):,} rows, too "
             f"many to learn from (the limit is {MAX_CHOICES}); leave it out of the inputs"
         )
-    return Variable(**(dict(given) | {"name": name, "choices": choices}))
+    return Variable(name, choices=choices, unit=given.get("unit", ""))
 
 
 def listed(rows: Sequence[Any], most: int = 5) -> str:
@@ -117,7 +111,7 @@ def read_records(
 ) -> Records:
     """`inputs` gives each input what is known of its `Variable`; the rest comes from the table."""
     names, choices = [*inputs, *outputs], set(choices)
-    failed = _failed(table, names)
+    failed = failed_rows(table, names)
     cells = {name: table[need_column(table, name, names)].mask(failed) for name in names}
     columns = {name: _input(cells[name], name in choices) for name in inputs}
     columns |= {name: numbers(cells[name]) for name in outputs}

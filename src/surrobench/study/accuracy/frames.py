@@ -92,7 +92,7 @@ def _designs(problem: Problem, kept: dict[str, Array]) -> dict[str, Array]:
 
 def _evaluations(problem: Problem, runs: list[StoredRun]) -> Iterator[dict[str, Any]]:
     """Each method's simulated points, once for all its outputs."""
-    taken = {each.name for each in (*problem.variables, *problem.outputs)}
+    taken = {each.name for each in problem.variables} | {each.name for each in problem.outputs}
     seen = set()
     for run in runs:
         who = {key: run.labels[key] for key in ("problem", "method", "design", "size", "seed")}

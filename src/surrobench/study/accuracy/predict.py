@@ -105,7 +105,8 @@ def predict_rows(
     able, why = _standing(problem, designs)
     new = {name: values[able] for name, values in designs.items()}
     inside = {name: values[why == ""] for name, values in designs.items()}
-    splits = splits_of(problem, results.runs["seed"].iloc[0])
+    seed = int(results.runs["seed"].iloc[0])
+    splits = splits_of(problem, seed)
     train, test = splits[0].folds[0]
     data = {name: np.concatenate([train[name], test[name]]) for name in train}
     added: dict[str, Any] = {}
@@ -115,7 +116,9 @@ def predict_rows(
         if able.any():
             known, X_new = usable(data, output), models.features(problem.space, new)
             X = models.features(problem.space, known)
-            model = build_surrogate(surrogates[best["method"]], problem=problem, output=output)
+            model = build_surrogate(
+                surrogates[best["method"]], seed, problem=problem, output=output
+            )
             limit = models.row_limit(model, results.stored.manifest["study"].get("max_points"))
             fitted = models.fitted(model, *subsample(X, known[output], limit))
             mean, std = models.predictions(fitted, X_new)

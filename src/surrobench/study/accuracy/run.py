@@ -39,7 +39,8 @@ class AccuracyRun:
 
     def prepare(self, folder: Path, jobs: int) -> Callable[[Journal], dict[str, Any]]:
         problem = self.case.problem().within(folder, jobs)
-        model = build_surrogate(self.surrogate, problem=problem, output=self.labels["output"])
+        seed, output = self.labels["seed"], self.labels["output"]
+        model = build_surrogate(self.surrogate, seed, problem=problem, output=output)
         return partial(self._assess, problem, model, folder)
 
     def _assess(

@@ -92,6 +92,8 @@ def _problem(
     if (distinct := repeats.max() + 1) < MIN_ROWS:
         raise InputError(f"only {distinct} complete rows differ in their inputs; {MIN_ROWS} must")
     notes = [f"{len(repeats):,} rows, with the inputs {listed(inputs, 20)}.", *records.notes]
+    if distinct < 19:
+        notes.append("With fewer than 19 rows, a predicted interval covers less than 95 %.")
     axes: list[str] = []
     if group:
         groups = _groups(frame[records.kept], group, repeats, notes)
@@ -144,7 +146,7 @@ def _advice(repeated: int, axes: list[str]) -> list[str]:
 def _hash(values: Array) -> str:
     if values.dtype == object:
         return digest(values.tolist())
-    return hashlib.sha256(np.ascontiguousarray(values)).hexdigest()
+    return hashlib.sha256(np.ascontiguousarray(values).data).hexdigest()
 
 
 def _splits(
