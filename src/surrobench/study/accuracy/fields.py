@@ -40,14 +40,15 @@ def assess_field(
     errors, seconds, modes, by_fold = _Errors(), 0.0, [], []
     sample: dict[str, Any] = {}
     for X, train, X_test, test in folds:
-        fitted = _for_arrays(model, problem, source)
+        fitted = _for_arrays(model, problem, source)  # frees the last fold's modes
+        y, true = train[source], test[source]
         start = time.process_time()
-        fitted.fit(X, train[source])
+        fitted.fit(X, y)
         seconds += time.process_time() - start
         modes.append(getattr(fitted, "modes_", math.nan))
-        rows, before = max(BLOCK // train[source][0].size, 1), errors.sums["rmse"]
+        rows, before = max(BLOCK // y[0].size, 1), errors.sums["rmse"]
         for at in (slice(i, i + rows) for i in range(0, len(X_test), rows)):
-            shown = _shown(fitted, X_test[at], test[source][at], scored)
+            shown = _shown(fitted, X_test[at], true[at], scored)
             errors.add(shown)
             if not sample:
                 sample = sample_of(problem, output, fitted, (X, train, X_test, test), shown)
