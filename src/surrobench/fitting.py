@@ -97,7 +97,7 @@ def fit(
     plan, folder, _ = prepare(study, out)
     if not quiet:
         sys.stderr.writelines(f"{note}\n" for note in problem.notes if note.startswith(LEFT_OUT))
-    results = carry_out(plan, folder, command, jobs=jobs, report=report, quiet=quiet)
+    results = carry_out(plan, folder, command, jobs, scheduler=None, report=report, quiet=quiet)
     entries = parse_entries("surrogate", study.surrogates, study.base)
     return Fit(results, problem, {each.label: each for each in entries})
 
