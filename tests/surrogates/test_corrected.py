@@ -94,6 +94,13 @@ def test_in_a_study_the_model_gets_names_and_units(batched, output, sign):
     assert model.fit(FEATURES[:10], y[:10]).predict(FEATURES) == pytest.approx(y)
 
 
+def test_an_ensemble_passes_the_problem_on():
+    members = ["linear", {"name": "corrected", "model": beam}]
+    model = make_surrogate("ensemble", members=members, problem=PROBLEM, output="sag")
+    assert make_surrogate(model).problem is PROBLEM
+    assert model.fit(FEATURES[:15], TRUTH["sag"][:15]).score(FEATURES, TRUTH["sag"]) > 0.9999
+
+
 def test_a_model_in_a_file_takes_only_the_variables_it_names(tmp_path):
     (tmp_path / "rule.py").write_text("def sag(ribs, length): return length ** 3 / ribs")
     model = make_surrogate("corrected", model=f"{tmp_path}/rule.py:sag", problem=PROBLEM)

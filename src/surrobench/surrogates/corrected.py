@@ -45,8 +45,8 @@ class Corrected(RegressorMixin, BaseEstimator):
     Alone, f receives X as `fit` does. In a study, which sets `problem` and `output`, a function
     receives the variables by name in the user's units (as arrays if `batched`), and returns a
     number or a mapping of outputs. `correction` is δ. Its leave-one-out error chooses ρ, the
-    `scale`, among 0, ±1 and least-squares slopes, so a useless f does little harm. Where f gives NaN,
-    the prediction is that of the `correction` surrogate fitted to y itself.
+    `scale`, among 0, ±1 and least-squares slopes, so a useless f does little harm. Where f gives
+    NaN, the prediction is that of the `correction` surrogate fitted to y itself.
     """
 
     def __init__(

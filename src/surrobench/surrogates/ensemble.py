@@ -39,6 +39,9 @@ class Ensemble(RegressorMixin, BaseEstimator):
         self.members, self.rule = members, rule
         self.noisy, self.problem, self.output = noisy, problem, output
 
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(**self.get_params(deep=False))  # a problem is not to be copied
+
     @property
     def max_points(self) -> int | None:
         limits = [getattr(each, "max_points", None) for each in self._fresh_members()]

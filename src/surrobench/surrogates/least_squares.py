@@ -1,5 +1,7 @@
 """Linear least squares, with its leave-one-out errors in closed form."""
 
+from typing import Any
+
 import numpy as np
 from scipy.linalg import qr, solve_triangular
 
@@ -8,7 +10,7 @@ from surrobench.core.types import Array
 
 def independent(A: Array) -> Array:
     """The columns of `A` that are not combinations of those before them."""
-    R = np.linalg.qr(A, mode="r")  # the same dependencies, in fewer rows
+    R: Any = np.linalg.qr(A, mode="r")  # the same dependencies, in fewer rows
     tolerance = 1e-9 * np.linalg.norm(R, axis=0).max()
     if len(R) == A.shape[1] and (np.abs(R.diagonal()) > tolerance).all():
         return np.arange(len(R))

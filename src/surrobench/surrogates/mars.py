@@ -10,7 +10,7 @@ A new term updates them with one running sum, so the pass costs M²·d·n.
 """
 
 import math
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -123,7 +123,7 @@ def _gains(cc: Array, cu: Array, cr: Array, floor: Array) -> Array:
 def prune(terms: list[Term], X: Array, y: Array) -> tuple[float, list[Term]]:
     """The backward pass: the least GCV, and its terms."""
     B, rows = basis(terms, X), len(y)
-    R = np.linalg.qr(np.column_stack([B / np.linalg.norm(B, axis=0), y]), mode="r")
+    R: Any = np.linalg.qr(np.column_stack([B / np.linalg.norm(B, axis=0), y]), mode="r")
     kept, best = list(range(len(terms))), (math.inf, terms[:1])
     while True:
         count = len(kept)

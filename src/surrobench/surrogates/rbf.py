@@ -6,7 +6,7 @@ gives the weights and the leave-one-out errors a_i / (M⁻¹)_ii for every smoot
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -78,7 +78,7 @@ def expand(X: Array, y: Array, kernel: str, epsilon: float, smoothing: float | N
 
 
 def best_kernel(
-    X: Array, y: Array, kernels: list[str], epsilon: float | None, smoothing: float | None
+    X: Array, y: Array, kernels: Sequence[str], epsilon: float | None, smoothing: float | None
 ) -> tuple[str, float]:
     """The kernel and ε with the least leave-one-out error."""
     X, y = subsample(X, y, TUNING_ROWS)

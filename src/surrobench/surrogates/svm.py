@@ -1,6 +1,7 @@
 """Support vector regression with the kernel exp(−‖a − b‖² / 2σ²), σ being `width`."""
 
 import math
+from typing import Any
 
 import numpy as np
 from sklearn.svm import SVR
@@ -32,7 +33,7 @@ class Svr(Scaled):
 
     def _tune(self, X: Array, y: Array) -> tuple[float, ...]:
         splits = folds(len(X), enough=60)
-        axes = [
+        axes: list[Any] = [
             [self.width] if self.width else math.sqrt(X.shape[1]) * 2.0 ** np.arange(-6, 3),
             [self.C] if self.C else 10.0 ** np.arange(-1, 4),
             [self.epsilon] if self.epsilon else [0.003, 0.03, 0.2],
