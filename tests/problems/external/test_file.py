@@ -81,6 +81,14 @@ def test_goals_constraints_and_known_values(bench):
         bench.simulate(0.5)
 
 
+def test_a_history_has_equal_steps_up_to_the_end_of_the_transient(bench):
+    bench.file("transient = 'x'", X + "[outputs]\nT = { shape = [4], history = true }")
+    assert bench.load().transient == "x"
+    assert bench.load().outputs[0].layout.instants.tolist() == [0.25, 0.5, 0.75, 1]
+    with pytest.raises(InputError, match="unknown variable 'time'"):
+        bench.load(transient="time")
+
+
 def test_calls_survive_new_bounds_goals_limits_and_a_move(bench, tmp_path_factory):
     bench.shell(ANSWER)
     before = bench.load().identity

@@ -82,7 +82,9 @@ def _problem(path: Path, keys: FileKeys) -> Problem:
         )
     decisive = keys.model_dump(exclude=_NOT_DECISIVE | {"command", "function", "depends", "table"})
     identity = digest(problem.identity, decisive)
-    return replace(problem, identity=identity, **known_values(keys, outputs))
+    return replace(
+        problem, identity=identity, transient=keys.transient, **known_values(keys, outputs)
+    )
 
 
 def _command(

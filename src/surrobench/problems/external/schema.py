@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from surrobench.core.errors import InputError, unknown
+from surrobench.core.layout import Layout
 from surrobench.core.options import validate
 from surrobench.core.problem import Output
 from surrobench.core.space import Variable
@@ -46,6 +47,7 @@ class FileKeys(Keys):
     depends: list[str] = []
     max_parallel: Count | None = None
     give_up_after: Count = 10
+    transient: str | None = None
     optimum: float | None = None
     ideal: list[float] | dict[str, float] | None = None
     nadir: list[float] | dict[str, float] | None = None
@@ -70,6 +72,8 @@ class FileKeys(Keys):
         for key, kind in (needs | {"surrogate": "table"}).items():
             if getattr(self, key) and kind not in kinds:
                 raise ValueError(f"{key!r} needs {kind!r}")
+        if self.transient is not None and self.transient not in self.variables:
+            raise ValueError(f"transient: {unknown('variable', self.transient, self.variables)}")
         if self.in_process and (self.timeout or self.keep == "all"):
             raise ValueError("with in_process, a call has no timeout and no folder to keep")
         return self
@@ -142,11 +146,14 @@ class OutputKeys(Keys):
     file: Inside | None = None
     unit: str = ""
     shape: list[Count] = []
+    history: bool = False
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.file and not self.pattern:
             raise ValueError("'file' needs a 'pattern'")
+        if self.history and not self.shape:
+            raise ValueError("a 'history' needs a 'shape'")
         if self.pattern and self.shape:
             raise ValueError("a 'pattern' picks one number, so it has no 'shape'")
         return self
@@ -217,6 +224,8 @@ def outputs_of(keys: FileKeys) -> tuple[list[Output], dict[str, Match], dict[str
     listed = _section(OutputKeys, keys.outputs, "output", "pattern")
     for name, each in listed.items():
         declare(name, unit=each.unit, shape=tuple(each.shape))
+        if each.history:
+            declare(name, layout=Layout(instants=np.arange(1, each.shape[0] + 1) / each.shape[0]))
     for match in matches.values():
         for name, each in match.targets.items():
             if name in matches:
