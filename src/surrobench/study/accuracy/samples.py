@@ -99,11 +99,12 @@ def _is_known_to_work(problem: Problem) -> bool:
 
 def with_noise(problem: Problem, table: Columns, seed: int) -> Columns:
     """Training data as a strategy would see them. Test points keep their true values."""
+    if not problem.noise:
+        return table
     rng = np.random.default_rng([seed, 2])
     return dict(table) | {
         each.name: table[each.name] + rng.normal(0, problem.noise, length(table))
         for each in problem.objectives
-        if problem.noise
     }
 
 

@@ -1,7 +1,8 @@
 """The user's table as a problem whose only evidence is its own rows, held out in turn."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -87,7 +88,8 @@ def _problem(
     if len(frame) < MIN_ROWS or not inputs:
         raise InputError(f"cross-validation needs an input and at least {MIN_ROWS} rows")
     records = read_records(frame, {each: {} for each in inputs}, outputs, choices)
-    columns = records.columns | {k: v[records.kept] for k, v in arrays.items()}
+    kept = slice(None) if records.kept.all() else records.kept  # a slice copies nothing
+    columns = records.columns | {k: v[kept] for k, v in arrays.items()}
     repeats = folds.groups_of([columns[each] for each in inputs])
     if (distinct := repeats.max() + 1) < MIN_ROWS:
         raise InputError(f"only {distinct} complete rows differ in their inputs; {MIN_ROWS} must")
@@ -149,12 +151,30 @@ def _hash(values: Array) -> str:
     return hashlib.sha256(np.ascontiguousarray(values).data).hexdigest()
 
 
+@dataclass(frozen=True, eq=False)
+class _Rows(Mapping[str, Array]):
+    """Some rows of a table, copied only when read: snapshots would not fit once for each fold."""
+
+    columns: Columns
+    mask: Array
+
+    def __getitem__(self, name: str) -> Array:
+        return self.columns[name][self.mask]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.columns
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+
 def _splits(
     columns: Columns, first: str, groups: Array, axes: Sequence[str], rng: Generator
 ) -> list[Split]:
-    def rows(mask: Array) -> Columns:
-        return {name: values[mask] for name, values in columns.items()}
-
+    rows = partial(_Rows, columns)
     masks = {first: folds.random_folds(groups, rng)}
     masks |= {left_out(axis): folds.level_folds(columns[axis]) for axis in axes}
     return [Split(name, [(rows(~m), rows(m)) for m in each]) for name, each in masks.items()]
