@@ -29,6 +29,7 @@ _HOMES = {
     "Problem": "core.problem",
     "Output": "core.problem",
     "Variable": "core.space",
+    "Layout": "core.layout",
     "Oracle": "core.oracle",
     "CallSolver": "problems.external.solver",
     "CallFailed": "problems.external.process",
