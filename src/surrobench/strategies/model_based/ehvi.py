@@ -16,6 +16,7 @@ from surrobench.strategies.model_based.maximise import maximise
 from surrobench.strategies.model_based.models import Models
 
 MAX_BOXES = 1000  # with many objectives the smallest are dropped, which gives a lower bound
+MARGINS = 1.0, 0.05  # of the reference point, in turn, as shares of the objectives' ranges
 
 
 def open_boxes(front: Array, reference: Array) -> tuple[Array, Array]:
@@ -74,16 +75,13 @@ class ExpectedHypervolumeImprovement(ModelBased):
             return maximise(models.log_caution, history, rng)
         F = models.predict(history.X[feasible]) if history.noisy else history.F[feasible]
         front = moocore.filter_dominated(F)
-        gain = expected_gain(front, _reference(front, F))
+        # A distant reference point stretches the front's ends, and a near one fills in between.
+        extent = np.ptp(F, axis=0)
+        reference = front.max(axis=0) + MARGINS[len(history) % 2] * np.where(extent > 0, extent, 1)
+        gain = expected_gain(front, reference)
 
         def acquisition(X: Array) -> Array:
             expected = gain(*models.predict(X, return_std=True))
             return np.log(np.maximum(expected, 1e-300)) + models.log_caution(X)
 
         return maximise(acquisition, history, rng)
-
-
-def _reference(front: Array, F: Array) -> Array:
-    """Well beyond the front, or its ends are never extended."""
-    extent = np.ptp(F, axis=0)
-    return front.max(axis=0) + np.where(extent > 0, extent, 1)

@@ -1,4 +1,4 @@
-"""Find the best point of an acquisition: score many candidates, then polish the best few."""
+"""Find the best point of an acquisition: score many candidates, then polish the best."""
 
 from collections.abc import Callable
 
@@ -12,7 +12,8 @@ from surrobench.core.types import Array, Generator
 
 Acquisition = Callable[[Array], Array]  # (points, dimension) -> (points,), higher is better
 
-UNIFORM, LOCAL, POLISHED = 200, 200, 3
+UNIFORM, LOCAL = 150, 250  # candidates
+BEYOND = 0.1  # uniform ones are drawn this far past the bounds, so that some land on them
 STEP = 1e-6  # of the finite differences
 SAME = 1e-6  # an exact simulator has nothing new to say this near to an earlier design
 
@@ -27,15 +28,16 @@ def maximise(
     """The best legal design between `low` and `high` that is not yet known, (1, dimension)."""
     space = history.space
     low, high = np.full(space.dimension, low), np.full(space.dimension, high)
-    uniform = low + (high - low) * rng.random((UNIFORM, space.dimension))
-    local = np.clip(_near(_leaders(history), rng), low, high)
-    X = space.snap(np.vstack([uniform, local]))
+    uniform = low + (high - low) * rng.uniform(-BEYOND, 1 + BEYOND, (UNIFORM, space.dimension))
+    X = space.snap(np.clip(np.vstack([uniform, _near(_leaders(history), rng)]), low, high))
     scores = np.nan_to_num(acquisition(X), nan=-np.inf)
-    if space.continuous.any():
-        starts = X[np.argsort(-scores)[:POLISHED]]
-        polished = _polish(acquisition, starts, space.continuous, low, high)
-        X, scores = np.vstack([X, polished]), np.r_[scores, acquisition(polished)]
-    ranked = X[np.argsort(-scores)]
+    best = X[[scores.argmax()]]
+    # Integers are first searched as reals. Then they are rounded, and the true reals adjust.
+    ranges = np.array([not each.choices for each in space.variables])
+    for free in [ranges, space.continuous] if (ranges != space.continuous).any() else [ranges]:
+        if free.any():
+            best = space.snap(_polish(acquisition, best, free, low, high))
+    ranked = np.vstack([X, best])[np.argsort(-np.append(scores, acquisition(best)))]
     for x in ranked[:, None]:
         if history.noisy or cdist(x, history.X, "chebyshev").min(initial=1) > SAME:
             return x
@@ -62,24 +64,22 @@ def _near(centres: Array, rng: Generator) -> Array:
     return centres[rng.integers(len(centres), size=LOCAL)] + size * moved * rng.normal(size=shape)
 
 
-def _polish(acquisition: Acquisition, starts: Array, free: Array, low: Array, high: Array) -> Array:
-    """Climb from all starts in one L-BFGS-B search over their `free` coordinates.
+def _polish(acquisition: Acquisition, start: Array, free: Array, low: Array, high: Array) -> Array:
+    """Climb by L-BFGS-B along the `free` coordinates.
 
-    The gradients are finite differences, scored in one batch. That suits any surrogate, and a
-    batch of this size costs little more than a single point.
+    The gradient is by finite differences, scored in one batch. That suits any surrogate and any
+    acquisition, and a batch of this size costs little more than a single point.
     """
-    count, dimension = starts.shape
-    stencil = np.vstack([np.zeros(dimension), STEP * np.eye(dimension)[free]])
-    X = starts.copy()
+    stencil = np.vstack([np.zeros(len(free)), STEP * np.eye(len(free))[free]])
+    x = start.copy()
 
-    def loss(flat: Array) -> tuple[float, Array]:
-        X[:, free] = flat.reshape(count, -1)
-        scores = acquisition((X[:, None] + stencil).reshape(-1, dimension)).reshape(count, -1)
+    def loss(values: Array) -> tuple[float, Array]:
+        x[0, free] = values
+        scores = acquisition(x + stencil)
         if not np.isfinite(scores).all():
-            return np.inf, np.zeros_like(flat)
-        return -scores[:, 0].sum(), ((scores[:, :1] - scores[:, 1:]) / STEP).ravel()
+            return np.inf, np.zeros_like(values)
+        return -scores[0], (scores[0] - scores[1:]) / STEP
 
-    bounds = list(zip(low[free], high[free], strict=True)) * count
-    best, _, _ = fmin_l_bfgs_b(loss, starts[:, free].ravel(), bounds=bounds, factr=1e11, maxfun=15)
-    X[:, free] = best.reshape(count, -1)
-    return X
+    bounds = list(zip(low[free], high[free], strict=True))
+    x[0, free], _, _ = fmin_l_bfgs_b(loss, start[0, free], bounds=bounds, factr=1e11, maxfun=40)
+    return x

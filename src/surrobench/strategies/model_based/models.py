@@ -11,14 +11,18 @@ from surrobench.core.types import Array
 from surrobench.strategies.model_based.response import Response, fit_response
 from surrobench.surrogates.gp.regressor import GaussianProcess, Process
 
-RETUNE = 1.1  # parameters are tuned again once the data have grown by this factor
+RETUNE = 1.05  # parameters are tuned again once the data have grown by this factor
 AFRESH = 1.5  # and from a cold start, to leave a poor local optimum
+SETTLED = 300  # until there are this many points: by then it is slow and changes little
 WARINESS, MARGIN = 3, 0.3  # see `log_caution`
 
 
 @dataclass(frozen=True, eq=False)
 class Models:
-    """Fitted surrogates. Every method takes points of the unit cube, (points, dimension)."""
+    """Fitted surrogates. Every method takes points of the unit cube, (points, dimension).
+
+    They are smooth between the values of an integer: `space.snap` gives the legal points.
+    """
 
     surrogate: Any  # unfitted
     history: History  # what they were fitted to, at all conditions
@@ -114,7 +118,7 @@ class Models:
 def fit_models(surrogate: Any, history: History, last: Models | None = None) -> Models:
     """Fit every output to the calls that succeeded, starting from the `last` round's models."""
     tune = last is None or _passed(RETUNE, len(last.history), len(history))
-    if last and _passed(AFRESH, len(last.history), len(history)):
+    if last and len(history) < SETTLED and _passed(AFRESH, len(last.history), len(history)):
         last = None
     success = None
     if history.failed.any():
@@ -145,6 +149,9 @@ def _fit(
 def _features(history: History, X: Array, conditions: Array) -> Array:
     """The variables' features, then each condition that the history varies."""
     inputs = history.space.features(X)
+    for j, each in enumerate(history.space.variables):
+        if each.type == "integer" and not each.choices:
+            inputs[:, j] = X[:, j]  # not rounded, so that a search sees a slope
     if not history.held.size:
         return inputs
     varied = (np.abs(history.conditions - history.held) > 1e-12).any(axis=0)

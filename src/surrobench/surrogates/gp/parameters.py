@@ -16,7 +16,7 @@ LENGTH = -1.4, 1.0, -5, 7, 1.5  # the mean grows by ln √d, as distances do (Hv
 INPUT_BEND = 0, 0.5, -8, 8, 2
 ROUGHNESS = 0, 3, -16, 8, 3
 NUGGET = -7, 5, math.log(MIN_NUGGET), 3, 4
-OUTPUT_BEND = 0, 2, -8, 8, 3
+OUTPUT_BEND = 0, 2, -4, 4, 3  # more would fit a cluster at a minimum and nothing else
 
 
 class Parameters:
