@@ -7,7 +7,7 @@ from surrobench.core.errors import SimulatorError
 from surrobench.core.problem import Output, Problem
 from surrobench.core.space import Variable
 
-PACKAGES = {"skopt": "skopt", "optuna-gp": "torch", "optuna-tpe": "torch", "egobox": "egobox"}
+PACKAGES = {"skopt": "skopt", "optuna-gp": "torch", "optuna-tpe": "optuna", "egobox": "egobox"}
 
 
 def parabola(*limits):

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import optuna
-import torch  # noqa: F401  # GPSampler loads it late: unseen if missing, and charged to a run
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
+from surrobench.core.errors import InputError
 from surrobench.core.history import Outcome
 from surrobench.core.oracle import Oracle
 from surrobench.core.types import Generator
@@ -48,6 +48,13 @@ class OptunaTpe(Peer):
 @dataclass(frozen=True, kw_only=True)
 class OptunaGp(OptunaTpe):
     """`GPSampler`, with the initial design in place of its random start-up trials."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            import torch  # noqa: F401  # else it is loaded within the first run, and timed with it
+        except ImportError:
+            raise InputError("it needs PyTorch, from the extra 'peers'") from None
 
     def sampler(self) -> Any:
         return optuna.samplers.GPSampler
