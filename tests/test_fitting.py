@@ -80,7 +80,7 @@ def test_rows_left_out_are_counted_for_each_output(fit):
     fitted = fit(table, outputs=["y", "z"])
     assert fitted.results.predictions.groupby("output").size().to_dict() == {"y": 26, "z": 28}
     told = " ".join(fitted.results.problems["table"].notes)
-    for part in ("1 of 30 rows marked as failed (row 3)", "input (row 0)", "y (row 1, 2)"):
+    for part in ("1 of 30 rows marked as failed (row 3)", "input a (row 0)", "y (row 1, 2)"):
         assert part in told
 
 
@@ -120,9 +120,20 @@ def test_subsampling_is_told(fit):
 
 
 def test_a_constant_output_has_no_r2(fit):
-    runs = fit(noisy(20).assign(y=0.1)).results.runs
+    fitted = fit(noisy(20).assign(y=0.1))
+    runs = fitted.results.runs
+    assert "y never varies" in " ".join(fitted.problem.notes)
     assert runs["rmse"][0] < 1e-12
     assert np.isnan(runs["r2"][0])
+
+
+def test_columns_may_have_the_names_of_the_results_own(fit):
+    table = noisy(20).assign(method=["tig", "mig"] * 10).rename(columns={"a": "seed"})
+    table["round"] = table["seed"] + (table["method"] == "tig")
+    fitted = fit(table, ["seed", "method"], "round")
+    assert fitted.results.runs[["method", "seed"]].values.tolist() == [["linear", 0]]
+    new = fitted.predict(pd.DataFrame({"seed": [0.5], "method": ["tig"]}))
+    assert new["Round"][0] == pytest.approx(1.5)
 
 
 def test_an_edited_file_is_fitted_again(fit, tmp_path):
@@ -143,6 +154,9 @@ def test_an_edited_file_is_fitted_again(fit, tmp_path):
         ({"a": ["5 mm", "6 mm"] * 10}, {}, "'5 mm' is not a number.*choices"),
         ({"id": [f"run{i}" for i in range(20)]}, {}, "'id' has 20 different texts"),
         ({"a": 1, "b": 2}, {}, "differ in their inputs"),
+        ({"note": ["x", "x"] + [None] * 18}, {}, "18 of 20 rows with a gap in the input note"),
+        ({"failure": 3.5}, {}, "marks every row as failed"),
+        ({}, {"choices": "y"}, "is not an input"),
         ({"part": 1}, {"group": "part"}, "no group can be held out"),
     ],
 )

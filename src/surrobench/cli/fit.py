@@ -42,22 +42,25 @@ def fit(
     jobs: Jobs = None,
 ) -> None:
     """Compare surrogates on your own table by cross-validation."""
-    from surrobench import fitting
+    from surrobench import api
     from surrobench.core.export import to_csv
+    from surrobench.study.accuracy.fit import Fit, new_rows, table_study
 
     with redirect_stdout(sys.stderr):
-        fitted = fitting.fit(
+        study, problem = table_study(
             table, _names(inputs), _names(outputs), surrogates=_names(surrogates),
             group=_names(group), choices=_names(choices), snapshots=snapshots,
-            max_points=max_points, seed=seed, out=out, jobs=jobs,
-            command=shlex.join(["surrobench", *sys.argv[1:]]),
-            check=lambda problem: predict and fitting.new_rows(problem, predict),
+            max_points=max_points, seed=seed,
         )  # fmt: skip
-        predicted = fitted.predict(predict) if predict else None
+        new = new_rows(problem, predict) if predict else None
+        plan, folder, _ = api.prepare(study, out)
+        command = shlex.join(["surrobench", *sys.argv[1:]])
+        results = api.carry_out(plan, folder, command, jobs, None, report=True, quiet=False)
+        predicted = None if new is None else Fit(results, study, problem).predict(new)
     if predicted is not None:
         print(to_csv(predicted), end="")
         if outside := predicted["outside"].sum():
             warning = "lie outside the data, where the intervals do not hold"
             print(f"{outside:,} of {len(predicted):,} new rows {warning}.", file=sys.stderr)
     with redirect_stdout(sys.stderr) if predict else nullcontext():
-        conclude(fitted.results)
+        conclude(results)

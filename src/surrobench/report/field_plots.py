@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from surrobench.metrics.errors import Z95
 from surrobench.metrics.prediction import r_squared
 from surrobench.report.style import COLOURS, GREY, INK, legend, panels, short
 
@@ -60,7 +61,7 @@ def curves(figure: "Figure", samples: dict[str, Any]) -> None:
         column[-1].set_xlabel("share of the run" if "instants" in best else "index of the value")
         for axes, sample in zip(column[1:], samples.values(), strict=True):
             own = {key: np.array(values) for key, values in sample["curves"][name].items()}
-            error, band = own["predicted"] - own["true"], 1.96 * own.get("std", 0)
+            error, band = own["predicted"] - own["true"], Z95 * own.get("std", 0)
             missed = own.get("projected", np.nan) - own["true"]
             axes.axhline(0, color=INK, lw=0.8)
             others = [

@@ -154,14 +154,13 @@ def build_surrogate(entry: Entry, seed: int | None = None, **context: Any) -> An
 
     It gets the run's `seed` unless the user chose one, so that its own luck varies between runs.
     """
-    from surrobench.surrogates.make import make_surrogate
+    from surrobench.surrogates.make import inform, make_surrogate
 
     with entry.blamed():
         estimator = make_surrogate(entry.target(SURROGATES), **entry.located(dict(entry.options)))
         own = estimator.get_params() if hasattr(estimator, "get_params") else {}
-        unset = {key: key.rpartition("__")[2] for key, value in own.items() if value is None}
-        wanted = {key: context[name] for key, name in unset.items() if name in context}
-        chosen = "random_state" in entry.options or not (entry.is_named or "random_state" in unset)
+        given = not entry.is_named and own.get("random_state") is not None
+        chosen = given or "random_state" in entry.options
         if seed is not None and "random_state" in own and not chosen:
-            wanted["random_state"] = seed % 2**32
-        return estimator.set_params(**wanted) if wanted else estimator
+            estimator.set_params(random_state=seed % 2**32)
+        return inform(estimator, **context)

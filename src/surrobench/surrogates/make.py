@@ -28,9 +28,10 @@ def make_surrogate(spec: Any, /, **options: Any) -> Any:
 
 
 def inform(estimator: Any, **context: Any) -> Any:
-    """`estimator`, given whichever of `context` it has an unset parameter for."""
-    own = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
-    wanted = {key: value for key, value in context.items() if own.get(key, "") is None}
+    """`estimator`, given whichever of `context` it, or a part of it, has an unset parameter for."""
+    own = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    unset = {key: key.rpartition("__")[2] for key, value in own.items() if value is None}
+    wanted = {key: context[name] for key, name in unset.items() if name in context}
     return estimator.set_params(**wanted) if wanted else estimator
 
 

@@ -93,8 +93,8 @@ def _variable(name: str, values: Array, given: Mapping[str, Any]) -> Variable:
     choices = tuple(sorted(set(values)))
     if len(choices) > MAX_CHOICES or len(choices) == len(values):
         raise InputError(
-            f"column {name!r} has {len(choices):,} different texts in {len(values):,} rows, too "
-            f"many to learn from (the limit is {MAX_CHOICES}); leave it out of the inputs"
+            f"column {name!r} has {len(choices):,} different texts in {len(values):,} rows, but "
+            f"choices must recur and be at most {MAX_CHOICES}; leave it out of the inputs"
         )
     return Variable(name, choices=choices, unit=given.get("unit", ""))
 
@@ -112,6 +112,8 @@ def read_records(
     """`inputs` gives each input what is known of its `Variable`; the rest comes from the table."""
     names, choices = [*inputs, *outputs], set(choices)
     failed = failed_rows(table, names)
+    if failed.all() and len(table):
+        raise InputError("column 'failure' marks every row as failed; rename it if that is not so")
     cells = {name: table[need_column(table, name, names)].mask(failed) for name in names}
     columns = {name: _input(cells[name], name in choices) for name in inputs}
     columns |= {name: numbers(cells[name]) for name in outputs}
@@ -123,7 +125,8 @@ def read_records(
     kept = has_inputs & (np.any([present[name] for name in outputs], axis=0) | (not outputs))
     if not kept.any():
         raise InputError("no row has all its inputs and an output")
-    lost = {"marked as failed": failed, "without a finite value of an input": ~failed & ~has_inputs}
+    gappy = listed([name for name in inputs if not (present[name] | failed).all()])
+    lost = {"marked as failed": failed, f"with a gap in the input {gappy}": ~failed & ~has_inputs}
     lost |= {f"without a finite {name}": has_inputs & ~present[name] for name in outputs}
     notes = [
         f"{LEFT_OUT} {rows.sum():,} of {len(table):,} rows {why} (row {listed(table.index[rows])})."

@@ -1,5 +1,6 @@
 """Errors on unseen points: their table, their ratios to the best single model, and plots."""
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
@@ -51,10 +52,9 @@ def section(results: Results) -> Iterator[Block]:
             title = "Held-out predictions of the best surrogate on each task"
             draw = partial(_draw_fit, results, name, runs)
             yield Plot(f"fit-{name}", title, "Drawn by the problem.", draw, 4.8, foreign=True)
-    if done["method"].nunique() > 1:
+    if tables := [*_relative(results, "rmse"), *_relative(results, "gmse")]:
         yield Chapter("Errors relative to the best single model")
-        yield from _relative(results, "rmse")
-        yield from _relative(results, "gmse")
+        yield from tables
 
 
 def _medians(runs: pd.DataFrame) -> pd.DataFrame:
@@ -77,7 +77,7 @@ def _errors(
         "the model's own 95 % interval. "
         + ("PRESS and GMSE are the sum and the mean of the squared leave-one-out errors on the "
            "training points, at fixed hyperparameters. " if "gmse" in frame else "")
-        + (f"Up to {failed:,} points a run had failed or lacked this output, and were left out."
+        + (f"Points that failed or lacked this output were left out: at most {failed:,} a run."
            if failed else "")
     )  # fmt: skip
     return Table(
@@ -107,12 +107,14 @@ def _flattery(runs: pd.DataFrame) -> Iterator[Text]:
 
 def _ratios(contest: Contest, runs: pd.DataFrame, measure: str) -> pd.Series:
     """Each method's median over that of the best that is no ensemble."""
+    floor = contest.floor or 0
     if measure == contest.measure:
-        medians = contest.scores.median().clip(lower=contest.floor)
+        medians = contest.scores.median()
     else:
-        medians = runs.groupby("method")[measure].median().clip(lower=(contest.floor or 0) ** 2)
+        medians, floor = runs.groupby("method")[measure].median(), floor**2
     ensembles = runs.loc[runs["ensemble"], "method"]
-    return medians / medians[~medians.index.isin(ensembles)].min()
+    best = medians[~medians.index.isin(ensembles)].min()
+    return medians / (best if best > floor else math.nan)  # a ratio to round-off means nothing
 
 
 def _relative(results: Results, measure: str) -> Iterator[Table]:
@@ -125,7 +127,8 @@ def _relative(results: Results, measure: str) -> Iterator[Table]:
         mean = np.exp(np.log(ratios).mean(skipna=False)).to_frame("geometric mean").T
         ratios = pd.concat([mean, ratios])
     caption = {
-        "rmse": "The median error on unseen points, over the least of a model that is no ensemble.",
+        "rmse": "The median error on unseen points, over the least of a model that is no ensemble. "
+        "A case that one fits exactly is left out, and a method that misses a case has no mean.",
         "gmse": "The same for the leave-one-out mean square, which flatters an ensemble whose "
         "weights were chosen on it.",
     }[measure]

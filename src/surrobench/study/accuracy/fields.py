@@ -15,12 +15,13 @@ import numpy as np
 from surrobench.core.layout import Layout
 from surrobench.core.problem import Output, Problem
 from surrobench.core.types import Array, Columns
+from surrobench.metrics.errors import Z95
 from surrobench.study.accuracy.field_sample import Shown, sample_of
 from surrobench.surrogates.bootstrap import has_variance
 from surrobench.surrogates.fields.pod import Pod
 from surrobench.surrogates.make import make_surrogate
 
-BLOCK = 10_000_000  # values predicted at once
+BLOCK = 2_000_000  # values predicted at once
 
 
 def assess_field(
@@ -37,24 +38,26 @@ def assess_field(
     if getattr(model, "learns_from_histories", False) and problem.transient:
         source = (output.layout or Layout()).end_of or source
     scored: Any = np.s_[:] if source == output.name else np.s_[:, -1]
-    errors, seconds, modes, by_fold = _Errors(), 0.0, [], []
-    sample: dict[str, Any] = {}
-    for X, train, X_test, test in folds:
-        fitted = _for_arrays(model, problem, source)  # frees the last fold's modes
-        y, true = train[source], test[source]
-        start = time.process_time()
-        fitted.fit(X, y)
-        seconds += time.process_time() - start
-        modes.append(getattr(fitted, "modes_", math.nan))
-        rows, before = max(BLOCK // y[0].size, 1), errors.sums["rmse"]
+    errors, sample = _Errors(), dict[str, Any]()
+
+    def assess(X: Array, train: Columns, X_test: Array, test: Columns) -> tuple[float, ...]:
+        """The fold's RMSE, modes and seconds. Its snapshots and its model are freed on return."""
+        train, test = ({k: each[k] for k in {source, output.name}} for each in (train, test))
+        fitted, start = _for_arrays(model, problem, source), time.process_time()
+        fitted.fit(X, train[source])
+        seconds = time.process_time() - start
+        rows, before = max(BLOCK // test[source][0].size, 1), errors.sums["rmse"]
         for at in (slice(i, i + rows) for i in range(0, len(X_test), rows)):
-            shown = _shown(fitted, X_test[at], true[at], scored)
+            shown = _shown(fitted, X_test[at], test[source][at], scored)
             errors.add(shown)
             if not sample:
-                sample = sample_of(problem, output, fitted, (X, train, X_test, test), shown)
-        by_fold.append(math.sqrt((errors.sums["rmse"] - before) / len(X_test)))
-    costs = {"modes": float(np.median(modes)), "fit_seconds": seconds / len(folds)}
-    return errors.scores() | costs, sample | {"learned_from": source, "fold_rmse": by_fold}
+                sample.update(sample_of(problem, output, fitted, (X, train, X_test, test), shown))
+        rmse = math.sqrt((errors.sums["rmse"] - before) / len(X_test))
+        return rmse, getattr(fitted, "modes_", math.nan), seconds
+
+    by_fold, modes, seconds = zip(*(assess(*fold) for fold in folds), strict=True)
+    costs = {"modes": float(np.median(modes)), "fit_seconds": sum(seconds) / len(folds)}
+    return errors.scores() | costs, sample | {"learned_from": source, "fold_rmse": list(by_fold)}
 
 
 def _for_arrays(model: Any, problem: Problem, output: str) -> Any:
@@ -104,7 +107,7 @@ class _Errors:
             "peak_error": (predicted.max(axis=1) - true.max(axis=1))[:, None],
         }.items():
             self.sums[name] += np.square(values, dtype=float).mean(axis=1).sum()
-        covered = math.nan if np.isnan(std[0, 0]) else np.mean(error <= 1.96 * std)
+        covered = math.nan if np.isnan(std[0, 0]) else np.mean(error <= Z95 * std)
         self.sums["coverage"] += covered * len(true)
 
     def scores(self) -> dict[str, float]:

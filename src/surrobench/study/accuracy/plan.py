@@ -102,7 +102,7 @@ def _own(problem: Problem, seed: int) -> Iterator[_Sample]:
 
 
 def _drawn(study: Study, problem: Problem, test_size: int) -> Iterator[_Sample]:
-    """A structured design has the size that it has, so two wishes may give one sample."""
+    """A structured design has its own size, so two wishes may give one sample, or one refusal."""
     per_variable = (5, 10, 20) if problem.cheap else (10,)
     sizes = study.sizes or [min(k * max(problem.space.dimension, 2), 500) for k in per_variable]
     designs = parse_entries("design", study.designs or ["lhs"], study.base)
@@ -115,9 +115,9 @@ def _drawn(study: Study, problem: Problem, test_size: int) -> Iterator[_Sample]:
         for wish in sizes:
             source = Drawn(design, wish, test_size)
             sample = _sized(problem, source, study.seeds[0], digest(code, wish, test_size))
-            if sample.size in seen:
+            if (outcome := sample.skip or sample.size) in seen:
                 continue
-            seen.add(sample.size)
+            seen.add(outcome)
             again = sample.skip or _repeats(problem, source)
             for seed in study.seeds:
                 skip = sample.skip if seed == sample.seed else again

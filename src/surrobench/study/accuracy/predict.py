@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from surrobench.core.columns import find_column, need_column, numbers
+from surrobench.core.columns import beside, find_column, need_column, numbers
 from surrobench.core.errors import InputError
 from surrobench.core.problem import Problem, Split
 from surrobench.core.types import Array, Columns
@@ -72,7 +72,9 @@ def _evidence(
     like = [splits[0], *(split for split in splits[1:] if split.name in between)]
     won = [(s, best) for s in like if (best := winner(results, output, s.name)) is not None]
     if not won:
-        raise InputError(f"no surrogate could be fitted to {output}, so none can predict it")
+        first = results.runs[results.runs["output"] == output].iloc[0]
+        why = f"{first['method']}: {first['reason']}"
+        raise InputError(f"no surrogate could be fitted to {output}, so none can predict it; {why}")
     return max(won, key=lambda each: each[1]["rmse"])
 
 
@@ -131,14 +133,3 @@ def predict_rows(
         added |= dict(zip([output, f"{output}_low", f"{output}_high"], columns, strict=True))
         added[f"{output}_surrogate"] = best["method"]
     return beside(table, added | {"outside": why != "", "outside_reason": why})
-
-
-def beside(table: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
-    """`table` with more columns. One of its own that has such a name is kept, renamed."""
-    names = list(map(str, table.columns))
-    for j, name in enumerate(names):
-        if name in added:
-            names[j] += " (given)"
-            while names[j] in added or names.count(names[j]) > 1:
-                names[j] += "'"
-    return pd.concat([table.set_axis(names, axis=1), pd.DataFrame(added, table.index)], axis=1)

@@ -10,7 +10,7 @@ from filelock import FileLock
 from surrobench.core.errors import SimulatorError
 from surrobench.core.fingerprint import digest
 from surrobench.core.options import check_options
-from surrobench.core.problem import Problem, Solver, Split
+from surrobench.core.problem import Problem, Split
 from surrobench.core.types import Array, Columns
 from surrobench.designs import DESIGNS
 from surrobench.designs.space_filling import latin_hypercube
@@ -80,7 +80,7 @@ def answered(problem: Problem, designs: Columns, folder: Path, fingerprint: str)
     with FileLock(folder / "locks" / key):
         if not file.exists():
             simulated = problem.simulate(designs)
-            if all(simulated.failure) and not _is_known_to_work(problem):
+            if all(simulated.failure) and not problem.is_known_to_work():
                 raise SimulatorError(
                     f"{problem.name}: all {length(designs)} calls failed: {simulated.failure[0]}"
                 )
@@ -90,11 +90,6 @@ def answered(problem: Problem, designs: Columns, folder: Path, fingerprint: str)
     with np.load(file) as kept:
         names = [each.name for each in problem.outputs] + ["failure"]
         return dict(designs) | dict(zip(names, kept.values(), strict=True))
-
-
-def _is_known_to_work(problem: Problem) -> bool:
-    solver = problem.function
-    return problem.cheap or (isinstance(solver, Solver) and solver.typical_seconds() is not None)
 
 
 def with_noise(problem: Problem, table: Columns, seed: int) -> Columns:

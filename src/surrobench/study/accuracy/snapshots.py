@@ -26,7 +26,11 @@ def read_snapshots(path: str | Path, runs: int) -> Array:
     """(runs, values). A .npy file is mapped, not loaded, and any further axes are flattened."""
     values = _read_npy(path) if Path(path).suffix.lower() == ".npy" else _read_columns(path)
     if len(values) != runs:
-        fix = "transpose it: a row is a run" if values.shape[1] == runs else "a row is a run"
+        fix = "a row is a run"
+        if values.shape[1] == runs:
+            fix += ", so transpose it"
+        elif len(values) == runs + 1:
+            fix += ", so delete a header of numbers, such as places or times"
         raise InputError(f"{path} has {len(values):,} rows, but the parameters {runs:,}; {fix}")
     for i, row in enumerate(values):
         if not (finite := np.isfinite(row)).all():

@@ -12,11 +12,12 @@ import pandas as pd
 
 from surrobench.core.errors import InputError
 from surrobench.core.fingerprint import digest
-from surrobench.core.problem import Output, Problem, Split
+from surrobench.core.problem import RESERVED, Output, Problem, Split
 from surrobench.core.table import read_table
 from surrobench.core.types import Array, Columns, Generator
 from surrobench.problems.external import folds
 from surrobench.problems.external.records import (
+    LEFT_OUT,
     column_named,
     labels,
     listed,
@@ -76,15 +77,9 @@ def _problem(
     choices: Sequence[str],
     arrays: dict[str, Array],
 ) -> Problem:
-    frame = frame.rename(columns=str)
-    outputs, group, choices = (
-        [column_named(frame, each) for each in names] for names in (outputs, group, choices)
-    )
-    if list(inputs) == ["rest"]:
-        inputs = other_columns(frame, [*outputs, *group])
-    inputs = [column_named(frame, each) for each in inputs]
-    if both := [each for each in inputs if each in outputs]:
-        raise InputError(f"column {both[0]!r} cannot be both an input and an output")
+    # Results have columns of these names. Letter case tells the user's apart, and still finds them.
+    frame = frame.rename(columns=lambda k: k.capitalize() if k in RESERVED else str(k))
+    inputs, outputs, group, choices = _roles(frame, inputs, outputs, group, choices)
     if len(frame) < MIN_ROWS or not inputs:
         raise InputError(f"cross-validation needs an input and at least {MIN_ROWS} rows")
     records = read_records(frame, {each: {} for each in inputs}, outputs, choices)
@@ -92,8 +87,11 @@ def _problem(
     columns = records.columns | {k: v[kept] for k, v in arrays.items()}
     repeats = folds.groups_of([columns[each] for each in inputs])
     if (distinct := repeats.max() + 1) < MIN_ROWS:
-        raise InputError(f"only {distinct} complete rows differ in their inputs; {MIN_ROWS} must")
+        few = f"{MIN_ROWS} complete rows must differ in their inputs, not {distinct}."
+        raise InputError(" ".join([few, *(n for n in records.notes if n.startswith(LEFT_OUT))]))
     notes = [f"{len(repeats):,} rows, with the inputs {listed(inputs, 20)}.", *records.notes]
+    constant = [each for each in outputs if np.nanmin(columns[each]) == np.nanmax(columns[each])]
+    notes += [f"{each} never varies, so there is nothing to learn of it." for each in constant]
     if distinct < 19:
         notes.append("With fewer than 19 rows, a predicted interval covers less than 95 %.")
     axes: list[str] = []
@@ -113,6 +111,28 @@ def _problem(
         notes=tuple(notes),
         splits=partial(_splits, columns, first, groups, axes),
     )
+
+
+def _roles(
+    frame: pd.DataFrame,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    group: Sequence[str],
+    choices: Sequence[str],
+) -> list[Sequence[str]]:
+    """The same names, as the table spells them."""
+
+    def found(names: Sequence[str]) -> list[str]:
+        return list(dict.fromkeys(column_named(frame, each) for each in names))
+
+    outputs, group, choices = map(found, (outputs, group, choices))
+    rest = list(inputs) == ["rest"]
+    inputs = other_columns(frame, [*outputs, *group]) if rest else found(inputs)
+    if both := [each for each in inputs if each in outputs]:
+        raise InputError(f"column {both[0]!r} cannot be both an input and an output")
+    if stray := [each for each in choices if each not in inputs]:
+        raise InputError(f"column {stray[0]!r} is listed under 'choices', but is not an input")
+    return [inputs, outputs, group, choices]
 
 
 def _groups(frame: pd.DataFrame, names: Sequence[str], repeats: Array, notes: list[str]) -> Array:
