@@ -14,6 +14,7 @@ from surrobench.core.types import Array
 from surrobench.surrogates.bootstrap import Resamples, has_variance, successor
 from surrobench.surrogates.gp.regressor import GaussianProcess, Process
 from surrobench.surrogates.make import make_surrogate
+from surrobench.surrogates.polynomial import Polynomial
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,8 +68,8 @@ def fit_response(
         return last.given(X, y)
     estimator = successor(last.estimator if isinstance(last, Regression) else surrogate)
     estimator.fit(X, y)
-    floor = 1e-9 * (np.ptp(y) or 1)
-    if has_variance(estimator):
-        return Regression(estimator, estimator, None, floor)
-    # A bootstrap does not know that an exact simulator leaves no doubt where it has been called.
-    return Regression(estimator, Resamples(estimator, X, y), None if noisy else X, floor)
+    own = has_variance(estimator)
+    # Neither a bootstrap nor least squares knows that an exact call leaves no doubt at its design.
+    known = X if not noisy and (not own or isinstance(estimator, Polynomial)) else None
+    with_variance = estimator if own else Resamples(estimator, X, y)
+    return Regression(estimator, with_variance, known, 1e-9 * (np.ptp(y) or 1))

@@ -114,22 +114,14 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         width[width <= 1e-14 * np.abs(corner)] = 1
         X = (X - corner) / width
         low, span = y.min(), np.ptp(y)
+        u = (y - low) / (span or 1)
         linear = self.trend == "linear" and count > dimension + 2
         prior = make_prior(dimension, self.kernel, self.noisy is not False, self.warp)
-        if span:
-            start = (
-                None
-                if last is None
-                else np.r_[
-                    np.log(last.lengths / width), last.posterior.parameters.theta[dimension:]
-                ]
-            )
-            theta = tune(X, trend_basis(X, linear), (y - low) / span, prior, start)
-        else:
-            theta = prior.mean
-        parameters = Parameters(theta)
-        w = parameters.output((y - low) / (span or 1))
-        return Process(corner, width, low, span, Posterior(X, w, parameters, linear))
+        start = None
+        if last:
+            start = np.r_[np.log(last.lengths / width), last.posterior.parameters.theta[dimension:]]
+        p = Parameters(tune(X, trend_basis(X, linear), u, prior, start) if span else prior.mean)
+        return Process(corner, width, low, span, Posterior(X, p.output(u), p, linear))
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         check_is_fitted(self)
