@@ -103,6 +103,7 @@ def test_labels_stay_as_written(read):
         ("x,y\n1,2\n1,5,2\n3,4\n", "row 3 has 3 cells, not 2"),
         ("x y z\n1 2 3\n4 5\n6 7 8\n9 1 2\n", "row 3 has 2 cells, not 3; write NaN"),
         ('x,y\n1,"open\n2,b\n', "row 2: a quotation mark"),
+        ("k,x,y\na,1,2.5\nb,2,1\nc,3,4\nd,5,1\nSum,11,8.5\n", "row 6 holds the totals"),
         ("", "empty"),
         (PLAIN.encode("utf-16"), "not UTF-8"),
     ],
@@ -110,6 +111,16 @@ def test_labels_stay_as_written(read):
 def test_an_ambiguous_file_is_refused_with_the_place(read, text, message):
     with pytest.raises(InputError, match=rf"t\.csv: .*{message}"):
         read(text)
+
+
+def test_one_certain_thousands_mark_settles_its_column(read):
+    assert read("x;y\n0.5;1,250.5\n1;15,300\n2;2,400\n")["y"].tolist() == [1250.5, 15300, 2400]
+    assert read("x;y\n0,5;1.250.000\n1;15.300\n")["y"].tolist() == [1_250_000, 15300]
+
+
+def test_the_last_point_of_a_design_is_not_taken_for_totals(read):
+    assert len(read("a,b\n-1,-1\n1,-1\n-1,1\n1,1\n0,0\n")) == 5
+    assert len(read("a,b\n0,0\n0,0\n1,0\n0,1\n1,1\n")) == 5
 
 
 def test_one_mistyped_mark_does_not_rescale_its_column(read):

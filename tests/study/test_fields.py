@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ from surrobench.report.section import Plot, Text
 from surrobench.report.sections.fields import section
 from surrobench.study.accuracy import fields
 from surrobench.study.accuracy.snapshots import read_parameters, read_snapshots
+from surrobench.surrogates.fields import basis
 
 SHARES = np.arange(1, 11) / 10
 NODES = np.array([[0, 0], [1, 0], [0, 1], [1, 1], [2, 0.5]])
@@ -62,6 +65,20 @@ def test_errors_summed_in_blocks_are_those_of_their_definitions(monkeypatch):
     parts = scores["truncation_rmse"], scores["regression_rmse"]
     assert min(parts) > 0
     assert np.hypot(*parts) == pytest.approx(scores["rmse"])
+
+
+def test_cross_validation_holds_one_copy_of_the_snapshots_and_their_modes(tmp_path, monkeypatch):
+    monkeypatch.setattr(fields, "BLOCK", 20_000)
+    monkeypatch.setattr(basis, "BLOCK", 20_000)
+    rng = np.random.default_rng(0)
+    np.save(tmp_path / "s.npy", snapshots := rng.random((60, 20_000)))
+    table = pd.DataFrame({"a": rng.random(60), "batch": np.arange(60) % 3})
+    keys = {"snapshots": tmp_path / "s.npy", "surrogates": ["pod"], "group": "batch"}
+    tracemalloc.start()
+    sb.fit(table, "a", **keys, out=tmp_path / "out", jobs=1, report=False, quiet=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2.2 * snapshots.nbytes  # two thirds are trained on; the file itself is mapped
 
 
 def test_a_scalar_surrogate_is_wrapped_in_pod():

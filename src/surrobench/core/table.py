@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from statistics import median_low, mode
 
+import numpy as np
 import pandas as pd
 
 from surrobench.core.errors import InputError
@@ -113,8 +114,22 @@ def _frame(rows: list[Row], spaced: bool) -> pd.DataFrame:
     kept = [(name, cells) for name, cells in zip(names, columns, strict=True) if name or any(cells)]
     if not kept:
         raise InputError("the file holds only comments")
-    return typed(
+    frame = typed(
         [name or str(j) for j, (name, _) in enumerate(kept, 1)],
         [cells for _, cells in kept],
         [row.line for row in rows],
     )
+    if _ends_in_totals(frame):
+        raise InputError(f"row {frame.index[-1]} holds the totals of the rows above; delete it")
+    return frame
+
+
+def _ends_in_totals(frame: pd.DataFrame) -> bool:
+    """Whether the last row's numbers are all sums, to four digits: it would pass for a run."""
+    if len(frame) < 5:  # 1, 2, 3 is no sum
+        return False
+    values = frame.select_dtypes("number").to_numpy(dtype=float)
+    values = values[:, np.isfinite(values[-1]) & ~np.isinf(values).any(axis=0)]
+    sums = np.nansum(values[:-1], axis=0)
+    several = np.count_nonzero(np.nan_to_num(values[:-1]), axis=0) > 2  # not one factor at a time
+    return np.count_nonzero(sums[several]) > 1 and np.allclose(values[-1], sums, rtol=5e-4, atol=0)

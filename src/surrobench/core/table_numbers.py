@@ -43,6 +43,14 @@ def _marked(cells: Sequence[str], mark: str) -> list[str]:
     return [cell for cell in cells if mark in cell and _NUMBER[mark].fullmatch(cell)]
 
 
+def _ungrouped(cells: Sequence[str]) -> Sequence[str]:
+    """Beside 1,234.5 or 1,234,567, the cell 1,234 has a thousands mark: take it out."""
+    for mark, other in (".,", ",."):
+        if any(other in cell and _NUMBER[mark].fullmatch(cell) for cell in cells):
+            return [cell.replace(other, "") if _EITHER.fullmatch(cell) else cell for cell in cells]
+    return cells
+
+
 def _value(cell: str, mark: str) -> Any:
     if not _NUMBER[mark].fullmatch(cell):
         return math.nan if cell.casefold() in MISSING else cell
@@ -52,6 +60,7 @@ def _value(cell: str, mark: str) -> Any:
 
 def typed(names: Sequence[str], columns: Sequence[Sequence[str]], lines: list[int]) -> pd.DataFrame:
     """The frame of these cells. A word among numbers stays, for whoever uses the column to name."""
+    columns = list(map(_ungrouped, columns))
     commas = [_marked(cells, ",") for cells in columns]
     continental = any(not _EITHER.fullmatch(cell) for cells in commas for cell in cells)
     series = []
