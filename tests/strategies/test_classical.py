@@ -129,3 +129,36 @@ def test_the_grid_is_full_and_gives_a_choice_no_more_levels_than_it_has(play):
     problem = Problem("box", variables, (Output("f", "min"),), lambda d: {"f": d["x"]})
     X = play("grid", problem, 64).history.X
     assert [len(set(column)) for column in X.T] == [6, 5, 2] and len(X) == 60
+
+
+def digits(count):
+    return np.vectorize(lambda value: float(f"{value:.{count - 1}e}"))
+
+
+def ellipse(x, y):
+    return 3 + (x - 1) ** 2 + 5 * (x + y) ** 2
+
+
+@pytest.mark.parametrize("name", ["sqp", "bfgs"])
+@pytest.mark.parametrize(
+    "printed",
+    [
+        lambda x, y: digits(5)(ellipse(x, y)),
+        lambda x, y: digits(7)(ellipse(x, y)),
+        lambda x, y: np.float32(ellipse(x, y)),
+        lambda x, y: ellipse(x.round(3), y.round(3)),
+    ],
+    ids=["5 digits", "7 digits", "single precision", "a deck of 3 decimals"],
+)
+def test_a_solver_that_rounds_still_gives_slopes(play, loss, name, printed):
+    problem = plane(lambda x, y: {"f": printed(x, y)}, optimum=3)
+    assert loss(problem, play(name, problem, 80)) < 5e-3
+
+
+def test_a_rounded_constraint_is_followed(play, loss):
+    rounded = plane(
+        lambda x, y: circle(x, y) | {"g": digits(5)(3 * circle(x, y)["g"])},
+        Output("g", high=3),
+        optimum=DISC.optimum,
+    )
+    assert loss(rounded, play("sqp", rounded, 60)) < 1e-3

@@ -42,6 +42,7 @@ class Oracle:
         self.n_constraints = len(problem.limits)
         self.n_conditions = problem.conditions.dimension
         self.signs = problem.signs  # for options that the user writes in their own signs
+        self.limits = problem.limits  # how each g follows from an output
         self.noisy = problem.noisy or problem.noise > 0
         self.budget, self.seed, self.audits = budget, seed, audits
         self.spent = 0

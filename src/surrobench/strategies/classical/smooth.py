@@ -10,6 +10,7 @@ from surrobench.core.history import Outcome
 from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Generator
 from surrobench.strategies.classical.method import Classical
+from surrobench.strategies.classical.rounding import COARSE, default_step
 from surrobench.strategies.classical.target import Target
 from surrobench.strategies.evolution import best, level_widths
 
@@ -21,7 +22,8 @@ class Smooth:
         self, target: Target, start: Array, free: Array, step: float | None = None
     ) -> None:
         self.target = target
-        self.step = step or (0.02 if target.calls.oracle.noisy else 1e-6)
+        self.step = step or default_step(target.calls.oracle)
+        self._longest = step or COARSE
         self._start, self._free, self.x0 = start, free, start[free]
         self._steps = np.maximum(self.step, level_widths(target.space))[free]
         # SciPy asks for the objective and the constraints apart, which noise would make two calls.
@@ -68,13 +70,25 @@ class Smooth:
         for h in () if np.isnan(here[0]) else (self.steps(x), -self.steps(x)):
             todo = np.isnan(J[:, 0]) & (x + h >= 0) & (x + h <= 1)
             if todo.any():
-                there = self._row(self.target.calls(self.points((x + np.diag(h))[todo])))
-                J[todo] = (there - here) / h[todo, None]
+                there = self.target.calls(self.points((x + np.diag(h))[todo]))
+                if self._lengthen(np.flatnonzero(todo)[_same(there, self.outcome(x))]):
+                    return self._differences(x, here)
+                J[todo] = (self._row(there) - here) / h[todo, None]
         return np.nan_to_num(J.T)
+
+    def _lengthen(self, unfelt: Array) -> bool:
+        """Lengthen the steps that moved no output, as when an input deck rounds a variable."""
+        short = unfelt[self._steps[unfelt] < self._longest]
+        self._steps[short] = np.minimum(np.maximum(5 * self._steps[short], 1e-3), self._longest)
+        return len(short) > 0
 
     def _row(self, outcome: Outcome) -> Array:
         scaled = self.target.scaled(outcome)
         return np.hstack([scaled.F, scaled.G])
+
+
+def _same(many: Outcome, one: Outcome) -> Array:
+    return (many.F == one.F).all(axis=1) & (many.G == one.G).all(axis=1)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +99,7 @@ class GradientMethod(Classical):
     next value. A second holds them. Names change only from one start to the next.
     """
 
-    step: Annotated[float, Gt(0), Le(0.25)] | None = None  # of a range: 1e-6, or 0.02 with noise
+    step: Annotated[float, Gt(0), Le(0.25)] | None = None  # of a range; see default_step
 
     def descend(self, smooth: Smooth) -> None:
         raise NotImplementedError
