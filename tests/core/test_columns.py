@@ -49,3 +49,14 @@ def test_text_stays_text_in_a_spreadsheet_and_a_file_name():
     names = [file_name(each) for each in ("../x", "x", "X", "Δp", "p", "", "a_b & c%")]
     assert len(set(names)) == len(names)
     assert all(name and "/" not in name and "." not in name for name in names)
+
+
+def test_names_that_look_like_numbers_are_found_unless_two_look_alike():
+    def evaluate(*choices):
+        variables = [sb.Variable("alloy", choices=choices)]
+        problem = sb.Problem("p", variables, [sb.Output("y")], lambda d: {"y": [1, 2]})
+        return problem.evaluate(pd.DataFrame({"alloy": [1.1, 6061]}))["alloy"].tolist()
+
+    assert evaluate("1.10", "6061", "tin") == ["1.10", "6061"]
+    with pytest.raises(sb.InputError, match="more than one"):
+        evaluate("1.10", "6061", "1.1")

@@ -235,3 +235,45 @@ def test_past_results_are_stated(tmp_path):
     page = build_report(study(tmp_path, problems=["branin"], **keys)).read_text(encoding="utf-8")
     assert "Every run started from 2 past results" in page
     assert "Evaluation 0 is a past result" in page
+
+
+def test_no_saving_is_measured_to_a_target_that_past_results_had_met(tmp_path):
+    (tmp_path / "past.csv").write_text("x1,x2,f\n0,0,55.6\n3.14,2.27,0.4\n")
+    keys = {"strategies": ["random", aimed], "budget": 3, "seeds": 2, "start_from": "past.csv"}
+    text = said(study(tmp_path, problems=["branin"], **keys))
+    assert "half the runs of random add nothing to the past results" in text
+    assert "Every run started from 2 past results" in text
+
+
+def test_no_ratio_hides_that_it_is_one_to_the_floor(tmp_path):
+    keys = {"problems": ["branin"], "strategies": ["random", aimed], "budget": 3}
+    assert "Next is random, with" in (text := said(study(tmp_path, seeds=6, **keys)))
+    assert " times " not in text
+    assert "any regret under 1e-6 is counted as that" in said(study(tmp_path, seeds=3, **keys))
+
+
+def test_an_optimum_that_a_run_beats_is_told(tmp_path):
+    wrong = replace(sb.problem("branin"), optimum=1.0)
+    results = study(tmp_path, problems=[wrong], strategies=[aimed], budget=3, seeds=1)
+    assert "A run beat the stated optimum, 1," in said(results)
+
+
+def test_many_contests_on_a_problem_get_a_few_lines_each(tmp_path):
+    keys = {"designs": ["lhs", "sobol"], "sizes": [8, 16], "test_size": 20, "seeds": 2}
+    text = ranking(study(tmp_path, problems=["branin"], surrogates=["linear", "quadratic"], **keys))
+    assert text.count("linear") == text.count("quadratic") == 4
+    assert text.count("no test can reach significance") == 1
+    assert len(text.splitlines()) < 20
+
+
+def test_a_method_with_no_rival_on_its_seeds_has_no_share_of_the_front(tmp_path):
+    for seed, name in enumerate(("random", "grid")):
+        study(tmp_path / name, problems=["bnh"], strategies=[name], budget=4, seeds=[seed])
+    merged = sb.write_report(tmp_path / "random/out", tmp_path / "grid/out", out=tmp_path / "both")
+    assert sb.tables(merged)["indices-bnh"].frame["ONVGR*"].isna().all()
+
+
+def test_control_codes_in_a_name_do_not_reach_the_terminal(tmp_path):
+    strategies = [{"name": "random", "label": "a\x1b[2Jb"}, "grid"]
+    text = ranking(study(tmp_path, problems=["branin"], strategies=strategies, budget=4, seeds=1))
+    assert "a [2Jb" in text and "\x1b" not in text

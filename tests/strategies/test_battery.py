@@ -168,3 +168,14 @@ def test_takes_one_variable_with_noise_and_an_equality(subject):
 
 def test_a_budget_of_one_is_not_passed(subject, play):
     assert play(subject.name, subject.problem(PLANE, bowl), 1).spent == 1
+
+
+def test_maximising_the_negative_gives_the_same_designs(subject, hard):
+    problem, minimised = hard
+
+    def negated(d):
+        return {name: y if name == "g" else -y for name, y in mixed(d).items()}
+
+    outputs = [replace(each, goal="max") if each.goal else each for each in problem.outputs]
+    maximised = subject.run(replace(problem, outputs=outputs, function=negated), 9)
+    assert designs(maximised) == designs(minimised)

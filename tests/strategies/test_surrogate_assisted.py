@@ -109,3 +109,21 @@ def test_the_trust_region_grows_shrinks_and_restarts(play):
 def test_a_design_that_the_budget_would_cut_is_refused(play):
     with pytest.raises(Unsuitable, match="273 points, and the budget is 200"):
         play("ifr", BOWLS, 200, **PROTOCOL)
+
+
+@pytest.mark.parametrize(
+    "name", ["ei", "ehvi", "ifr", "refine", "turbo", "dycors", "parego", "k-rvea"]
+)
+def test_learns_to_avoid_a_failing_third_of_the_box(play, name):
+    """The failing side is the one that a surrogate of the successes knows least about."""
+
+    def simulate(d):
+        rest = (d["y"] - 0.4) ** 2
+        a = np.where(d["x"] > 2 / 3, np.nan, (d["x"] - 0.2) ** 2 + rest)
+        return {"a": a, "b": (d["x"] - 0.55) ** 2 + rest}
+
+    count = 2 if name in ("ehvi", "ifr", "parego", "k-rvea") else 1
+    outputs = [Output(each, "min") for each in "ab"[:count]]
+    problem = Problem("cliff", [Variable("x"), Variable("y")], outputs, simulate)
+    failed = play(name, problem, 30, design_size=9).history.failed
+    assert failed[:9].sum() == 3 and failed[9:].mean() < 0.15

@@ -1,6 +1,9 @@
 """The six rules that make a comparison fair."""
 
 import math
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -184,3 +187,16 @@ def test_maximising_is_minimising_the_negative(run_study):
     indices = ["hypervolume", "igd_plus", "spacing", "spread", "false_front_gap"]
     pd.testing.assert_frame_equal(low.runs[indices], high.runs[indices])
     assert np.array_equal(low.evaluations["a"], -high.evaluations["a"])
+
+
+def test_3_a_script_with_no_main_guard_gets_the_same_numbers_from_its_workers(run_study, tmp_path):
+    keys = {"problems": ["point-stress"], "strategies": ["ei", "sqp"], "budget": 9, "seeds": 2}
+    (tmp_path / "script.py").write_text(
+        f"import surrobench as sb\nprint('once')\nstudy = sb.Study(**{keys})\n"
+        "sb.run(study, 'there', jobs=2, report=False, quiet=True)\n"
+    )
+    env = os.environ | {"PYTHONHASHSEED": "7"}
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, env=env, capture_output=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"once\n", b"")
+    there = sb.load((tmp_path / "there").rename(tmp_path / "moved")).evaluations
+    assert there["t"].tolist() == run_study(**keys).evaluations["t"].tolist()

@@ -232,3 +232,11 @@ def test_each_worker_has_one_blas_thread_and_the_users_environment(run_study):
 
     runs = run_study(problems=["branin"], strategies=[look], budget=1, seeds=2, jobs=2).runs
     assert runs["status"].tolist() == ["done"] * 2
+
+
+def test_a_methods_own_os_error_crashes_its_run_and_not_the_study(run_study):
+    def cut_off(oracle, rng):
+        raise BrokenPipeError(errno.EPIPE, "Broken pipe")
+
+    runs = run_study(problems=["branin"], strategies=[cut_off, "random"], budget=1, seeds=1).runs
+    assert runs["status"].tolist() == ["crashed", "done"]

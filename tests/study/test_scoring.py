@@ -99,3 +99,28 @@ def test_a_pair_that_cannot_work_is_listed_with_its_reason(run_study):
         .eq("skipped")
         .all()
     )
+
+
+def parabola(size=1.0, **known):
+    outputs = [sb.Output("y", "min")]
+    return sb.Problem(
+        "p", [sb.Variable("x")], outputs, lambda d: {"y": size * d["x"] ** 2}, **known
+    )
+
+
+def test_an_objective_in_small_units_is_not_solved_from_the_start(run_study):
+    keys = {"strategies": ["random", "grid"], "budget": 5, "seeds": 2}
+    results = run_study(problems=[parabola(1e-9, optimum=0)], **keys)
+    assert results.contests[0].floor == pytest.approx(1e-15, abs=0)
+    assert results.summary().set_index("method")["rank"].to_dict() == {"grid": 1, "random": 2}
+
+
+def test_a_design_that_takes_the_whole_budget_is_told(run_study):
+    strategies = [{"name": "ei", "design_size": 50, "label": "design"}, "ei", "random"]
+    runs = run_study(problems=[parabola()], strategies=strategies, budget=8, seeds=1).runs
+    assert ["never used the surrogate" in each for each in runs["reason"]] == [True, False, False]
+
+
+def test_no_variable_is_overwritten_by_a_noise_free_column():
+    with pytest.raises(sb.InputError, match="'y_noise_free'"):
+        sb.Problem("p", [sb.Variable("y_noise_free")], [sb.Output("y", "min")], dict, noise=0.1)

@@ -43,10 +43,14 @@ def baseline_of(results: Results, ranked: Standings) -> str | None:
 
 
 def savings(results: Results, ranked: Standings) -> dict[str, Saving]:
-    """Of each method that ran; none without a baseline that scores in half of its runs."""
+    """Of each method that ran; none without a baseline that gains something in half its runs."""
     baseline, contest = baseline_of(results, ranked), ranked.contest
     if baseline is None:
         return {}
+    best = contest.among(results.fronts[["problem", "method", "seed", "evaluation"]])
+    gained = best.loc[(best["method"] == baseline) & (best["evaluation"] > 0), "seed"]
+    if 2 * gained.nunique() < contest.scores[baseline].count():
+        return {}  # there is no target, or past results met it before the first call
     progress = results.progress(contest.labels["problem"], contest.measure)
     found = {m: saving(contest, progress.loc[m], progress.loc[baseline]) for m in ranked.medians}
     return {method: each for method, each in found.items() if each}

@@ -13,6 +13,7 @@ from surrobench.core.errors import InputError
 from surrobench.core.table import read_table
 from surrobench.core.types import Array
 from surrobench.metrics import pareto
+from surrobench.study.optimisation.quality import ideal_and_nadir, shares_by_seed
 
 Source: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 MAX_OBJECTIVES = 10  # the cost of a hypervolume grows exponentially with them
@@ -46,11 +47,12 @@ def score(
     for problem, members in _groups(keys, [key for key in keys if key == "problem"]):
         pool = losses[members] if known is None else known
         target = pool[pareto.front_of(pool)]
-        ideal, extent = _scales(target, pool)
+        ideal, nadir = ideal_and_nadir(target, pool[np.isfinite(pool).all(axis=1)])
+        extent = nadir - ideal
         groups = list(_groups(keys.iloc[members], list(keys)))
         sets = [losses[members[own]] for _, own in groups]
         best = [points[pareto.front_of(points)] for points in sets]
-        shares = _shares([labels.get("seed") for labels, _ in groups], best)
+        shares = shares_by_seed(best, [labels.get("seed") for labels, _ in groups])
         for (labels, _), points, front, share in zip(groups, sets, best, shares, strict=True):
             unit = (front - ideal) / extent
             volume = pareto.hypervolume(*((unit,) if corner is None else (front, corner * signs)))
@@ -63,7 +65,7 @@ def score(
         far = (ideal + pareto.REFERENCE * extent) * signs if corner is None else corner
         notes.append(
             "".join(f"{name}: " for name in problem.values())
-            + f"Ideal {_point(ideal * signs)} and nadir {_point((ideal + extent) * signs)}, from "
+            + f"Ideal {_point(ideal * signs)} and nadir {_point(nadir * signs)}, from "
             + ("the front of all rows. " if known is None else "the reference front. ")
             + f"Reference point {_point(far)}; hypervolume is "
             + ("normalised." if corner is None else "in the table's own units.")
@@ -114,21 +116,6 @@ def _groups(keys: pd.DataFrame, by: list[Any]) -> Iterator[tuple[dict[str, Any],
         return
     for values, rows in keys.reset_index(drop=True).groupby(by, sort=False, dropna=False):
         yield dict(zip(by, values, strict=True)), rows.index.to_numpy()
-
-
-def _scales(front: Array, pool: Array) -> tuple[Array, Array]:
-    """(ideal, nadir − ideal). A front with no extent takes that of the dominated points."""
-    if not len(front):
-        return np.zeros(pool.shape[1]), np.ones(pool.shape[1])
-    extent, widest = np.ptp(front, axis=0), np.ptp(pool[np.isfinite(pool).all(axis=1)], axis=0)
-    return front.min(axis=0), np.where(extent > 0, extent, np.where(widest > 0, widest, 1.0))
-
-
-def _shares(seeds: list[Any], fronts: list[Array]) -> Array:
-    shares = np.zeros(len(fronts))
-    for _, rivals in _groups(pd.DataFrame({"seed": seeds}), ["seed"]):
-        shares[rivals] = pareto.onvgr([fronts[i] for i in rivals])
-    return shares
 
 
 def _point(values: Array) -> str:

@@ -4,7 +4,7 @@ Errors name a row by the frame's index, which the table reader sets to the file'
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -55,13 +55,28 @@ def _refuse(cells: pd.Series, bad: Array, reason: str) -> None:
         raise InputError(f"row {cells.index[i]}, column {cells.name!r}: {cell} {reason}")
 
 
+def _meant(cell: Any, choices: Sequence[Any]) -> list[Any]:
+    """The choices that a cell may stand for. A table holds the name "1.10" as the number 1.1."""
+    if exact := [each for each in choices if each == cell]:
+        return exact
+    return [each for each in choices if _plain(each) == _plain(cell) or _as_number(each) == cell]
+
+
+def _as_number(choice: Any) -> float:
+    try:
+        return float(choice)
+    except ValueError:
+        return math.nan
+
+
 def _values(variable: Variable, cells: pd.Series, bounded: bool) -> Array:
     if variable.choices:
-        legal = {_plain(each): each for each in variable.choices} | {c: c for c in variable.choices}
-        found = [legal.get(cell, legal.get(_plain(cell))) for cell in cells]
-        listed = ", ".join(map(str, variable.choices))
-        _refuse(cells, np.array([each is None for each in found]), f"is not one of {listed}")
-        return np.array(found, dtype=object if variable.unordered else None)
+        meant = {cell: _meant(cell, variable.choices) for cell in cells.dropna().unique().tolist()}
+        found = [meant.get(cell, []) for cell in cells]
+        counts, listed = np.array(list(map(len, found))), ", ".join(map(str, variable.choices))
+        _refuse(cells, counts == 0, f"is not one of {listed}")
+        _refuse(cells, counts > 1, f"could be more than one of {listed}; rename those choices")
+        return np.array([each[0] for each in found], dtype=object if variable.unordered else None)
     values = numbers(cells)
     _refuse(cells, ~np.isfinite(values), "is not a number")
     if bounded or variable.levels == 1:
@@ -120,7 +135,7 @@ def read_runs(problem: Problem, frame: pd.DataFrame) -> tuple[dict[str, Array], 
 
 
 def evaluate_frame(problem: Problem, frame: pd.DataFrame) -> pd.DataFrame:
-    """`frame` with outputs. A column of its own that has an output's name is kept, renamed."""
+    """`frame` with every variable under its own name, the outputs and `failure`."""
     frame = pd.DataFrame(frame)
     designs, names = read_designs(problem, frame), _names(problem)
     if frame.empty:
@@ -128,12 +143,19 @@ def evaluate_frame(problem: Problem, frame: pd.DataFrame) -> pd.DataFrame:
     simulated = problem.simulate(designs)
     added: dict[str, Any] = {k: v for k, v in simulated.outputs.items() if v.ndim == 1}
     added["failure"] = simulated.failure
-    renamed = {find_column(frame, name, names): name for name in designs}
+    frame = frame.rename(columns={find_column(frame, name, names): name for name in designs})
+    for name, values in designs.items():
+        frame[name] = values
+    return beside(frame, added)
+
+
+def beside(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
+    """`frame` with more columns. One of its own that has such a name is kept, renamed."""
+    renamed = {name: f"{name} (given)" for name in added}
     for name in added:
-        renamed[name] = f"{name} (given)"
         while renamed[name] in frame.columns:
             renamed[name] += "'"
     result = frame.rename(columns=renamed)
-    for name, values in (designs | added).items():
+    for name, values in added.items():
         result[name] = values
     return result

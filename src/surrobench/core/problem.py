@@ -119,8 +119,9 @@ class Problem:
         if not self.variables or not self.outputs:
             raise InputError("a problem needs at least one variable and one output")
         names = [each.name for each in self.variables] + [each.name for each in self.outputs]
+        noise_free = [f"{each.name}_noise_free" for each in self.objectives if self.noise]
         for name in names:
-            if name in RESERVED:
+            if name in RESERVED or name in noise_free:
                 raise InputError(f"the name {name!r} is a column of the results; choose another")
             if names.count(name) > 1:
                 raise InputError(f"the name {name!r} is used twice")
@@ -188,6 +189,11 @@ class Problem:
         if isinstance(self.function, Solver):
             return replace(self, function=self.function.within(folder, jobs))
         return self
+
+    def is_known_to_work(self) -> bool:
+        """Whether a batch that failed throughout was only unlucky, and the simulator is sound."""
+        solver = self.function
+        return self.cheap or (isinstance(solver, Solver) and solver.typical_seconds() is not None)
 
     def simulate(self, designs: Columns) -> Simulated:
         """Call the function. Whatever goes wrong with a design becomes its `failure`."""

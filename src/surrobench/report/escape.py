@@ -1,7 +1,9 @@
-"""Keep users' text as text in LaTeX, Markdown and the terminal."""
+"""Keep users' text as text in LaTeX and Markdown."""
 
 import re
 import unicodedata
+
+from surrobench.core.text import one_line
 
 _SPECIAL = {c: rf"\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
@@ -18,11 +20,6 @@ _GREEK = {
     for name in [unicodedata.name(letter).split()[-1].lower()]
 }
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0308\u030a\u030c\u0327", "`'^~\"rvc", strict=True))
-
-
-def one_line(text: str) -> str:
-    """With a space for each control character, which could move a cursor or end a row."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
 
 
 def latex(text: str) -> str:

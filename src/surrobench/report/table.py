@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 import pandas as pd
 
 from surrobench.core.export import to_csv
+from surrobench.core.text import one_line
 from surrobench.report import digits, escape
 
 MAX_ROWS = 48  # about a printed page; CSV has them all
@@ -178,4 +179,4 @@ class Table:
             )
             for row in rows
         )
-        return "\n".join(escape.one_line(line).rstrip() for line in lines)
+        return "\n".join(one_line(line).rstrip() for line in lines)

@@ -1,29 +1,55 @@
 """The verdict and the ranking as plain text."""
 
 import textwrap
+from collections.abc import Iterator
+from dataclasses import replace
 
-from surrobench.analysis.standings import standings
-from surrobench.report.escape import one_line
+from surrobench.analysis.standings import Standings, standings
+from surrobench.core.text import one_line
+from surrobench.report.digits import number
 from surrobench.report.section import Finding
-from surrobench.report.sections.ranking import ranking_table
-from surrobench.report.verdict import verdicts
+from surrobench.report.sections.ranking import is_one_of_many, ranking_table
+from surrobench.report.verdict import overall, verdict
 from surrobench.study.results import Results
 
 COLUMNS = 100
+KEY = "† significantly behind the leader"
 
 
 def ranking(results: Results) -> str:
-    """For each contest, its verdict and then its table."""
-    findings, judged = verdicts(results), standings(results)
-    overall = len(findings) - len(judged)
-    parts = list(map(_paragraph, findings[:overall]))
-    for finding, ranked in zip(findings[overall:], judged, strict=True):
-        parts.append(_paragraph(finding))
+    """For each contest, its verdict and then its table; a few lines, if its problem has many."""
+    parts = list(map(_paragraph, overall(results)))
+    briefs = [_brief(results, each) for each in standings(results) if is_one_of_many(results, each)]
+    for ranked in (each for each in standings(results) if not is_one_of_many(results, each)):
+        parts.append(_paragraph(verdict(results, ranked)))
         if ranked.medians:
             table = ranking_table(results, ranked)
-            key = "\n† significantly behind the leader" * ("†" in table.marks[table.headings[2]])
+            key = f"\n{KEY}" * ("†" in table.marks[table.headings[2]])
             parts.append(textwrap.indent(table.to_text() + key, "  "))
+    if briefs:
+        parts.append("\n".join(map(_paragraph, _said_once(briefs))))
     return "\n\n".join(parts)
+
+
+def _said_once(findings: list[Finding]) -> Iterator[Finding]:
+    """What holds for all of them comes last, and only there."""
+    common = [s for s in findings[0].sentences[1:] if all(s in f.sentences for f in findings)]
+    for each in findings:
+        yield replace(each, sentences=tuple(s for s in each.sentences if s not in common))
+    marked = any("†" in each.sentences[0] for each in findings)
+    if common or marked:
+        yield Finding("In each of these", (*common, *[KEY] * marked))
+
+
+def _brief(results: Results, ranked: Standings) -> Finding:
+    finding = verdict(results, ranked, brief=True)
+    headline, *rest = finding.sentences
+    rivals = [
+        f"{method} {number(ranked.medians[method])}{'†' * (gap.shown > 0)}"
+        for method, gap in ranked.gaps.items()
+    ]
+    others = [f"Then {', '.join(rivals)}."] if rivals else []
+    return replace(finding, sentences=(" ".join([headline, *others]), *rest))
 
 
 def _paragraph(finding: Finding) -> str:

@@ -7,11 +7,11 @@ import pandas as pd
 
 from surrobench.analysis.across import mean_ranks
 from surrobench.analysis.saving import baseline_of, savings
-from surrobench.analysis.standings import Gap, Standings, once, standings
+from surrobench.analysis.standings import Standings, once, standings
 from surrobench.report.digits import count, digits_for, number, percent
-from surrobench.report.names import MEASURES, listed, measure_of, title
+from surrobench.report.names import listed, measure_of, title
 from surrobench.report.section import Finding
-from surrobench.study.results import Contest, Results
+from surrobench.study.results import Results
 
 NAMED = 3  # rivals that get a sentence each; the ranking has the rest
 FALSE_FRONT = 0.05  # a gap in hypervolume that is worth a sentence
@@ -20,14 +20,15 @@ FALSE_FRONT = 0.05  # a gap in hypervolume that is worth a sentence
 @once
 def verdicts(results: Results) -> list[Finding]:
     """What the results allow one to say: over all problems, then of each contest."""
-    each = [
-        Finding(title(ranked.contest), tuple(_sentences(results, ranked)))
-        for ranked in standings(results)
-    ]
-    return [*_overall(results), *each]
+    return [*overall(results), *(verdict(results, ranked) for ranked in standings(results))]
 
 
-def _overall(results: Results) -> Iterator[Finding]:
+def verdict(results: Results, ranked: Standings, brief: bool = False) -> Finding:
+    """Of one contest. A `brief` one does not go through the rivals."""
+    return Finding(title(ranked.contest), tuple(_sentences(results, ranked, brief)))
+
+
+def overall(results: Results) -> Iterator[Finding]:
     if (found := mean_ranks(results)) is None:
         return
     mean, close = found.ranks.mean(), found.alike()[0]
@@ -45,7 +46,7 @@ def _overall(results: Results) -> Iterator[Finding]:
     yield Finding("All problems", tuple(sentences))
 
 
-def _sentences(results: Results, ranked: Standings) -> Iterator[str]:
+def _sentences(results: Results, ranked: Standings, brief: bool) -> Iterator[str]:
     runs = ranked.contest.among(results.runs)
     facts = results.stored.manifest["problems"][ranked.contest.labels["problem"]]
     scored = ranked.leader is not None and math.isfinite(ranked.medians[ranked.leader])
@@ -57,14 +58,24 @@ def _sentences(results: Results, ranked: Standings) -> Iterator[str]:
         yield _headline(results, ranked)
         if ranked.contest not in results.contests:
             yield "Every median hypervolume is 0, so IGD+ decides."
+        once_only = len(ranked.contest.scores) == 1
         # Data that a seed does not change, such as a problem's own split, are scored once.
-        fixed = facts.get("test_size", 0) is None or runs["seed"].nunique() > 1
-        if ranked.seeds_needed and len(ranked.contest.scores) == 1 and fixed:
+        fixed = facts.get("own_splits") or runs["seed"].nunique() > 1
+        if ranked.seeds_needed and once_only and fixed:
             yield "Each was scored once, on the same data, so the lead cannot be tested."
-        else:
-            yield from _certainty(ranked)
+        elif ranked.seeds_needed:
+            yield _too_few_seeds(ranked)
+        if not brief and not (ranked.seeds_needed and once_only):
+            yield from _rivals(ranked, measure_of(results, ranked.contest))
         yield from _saving(results, ranked)
         yield from _false_front(runs)
+    if past := facts.get("past"):
+        yield (
+            f"Every run started from {count(len(next(iter(past.values()))), 'past result')}, "
+            "free of charge. They count in its score, but not in its calls."
+        )
+    if ranked.contest.measure == "best" and facts["optimum"] is not None:
+        yield f"A run beat the stated optimum, {facts['optimum']:g}, so regret is not used."
     yield from _mishaps(runs, ranked)
     problem = ranked.contest.labels["problem"]
     if ranked is next(s for s in standings(results) if s.contest.labels["problem"] == problem):
@@ -88,16 +99,16 @@ def _headline(results: Results, ranked: Standings) -> str:
     return f"No clear winner: {leader} has the best {measure}, {value}."
 
 
-def _certainty(ranked: Standings) -> Iterator[str]:
-    contest, leader, gaps = ranked.contest, ranked.leader, ranked.gaps
-    if ranked.seeds_needed:
-        yield (
-            f"With {count(contest.scores.count().min(), 'seed')} no test can reach significance: "
-            f"{len(ranked.medians)} methods need at least {ranked.seeds_needed} seeds, and 20 "
-            "are advisable."
-        )
-        if len(contest.scores) == 1:
-            return
+def _too_few_seeds(ranked: Standings) -> str:
+    seeds = count(ranked.contest.scores.count().min(), "seed")
+    return (
+        f"With {seeds} no test can reach significance: {len(ranked.medians)} methods need at least "
+        f"{ranked.seeds_needed} seeds, and 20 are advisable."
+    )
+
+
+def _rivals(ranked: Standings, measure: str) -> Iterator[str]:
+    leader, gaps = str(ranked.leader), ranked.gaps
     close = [method for method, gap in gaps.items() if gap.shown == 0]
     if close:
         yield f"Cannot be told from {leader}, which does not make them equal: {listed(close)}."
@@ -105,33 +116,40 @@ def _certainty(ranked: Standings) -> Iterator[str]:
         gap = gaps[method]
         alone = (gap.low > 0 or gap.high < 0) and len(gaps) > 1 and not ranked.seeds_needed
         yield (
-            _gap(contest, method, gap)
+            _gap(ranked, method, measure)
             + bool(alone) * " That interval is for this pair alone; the test allows for all pairs."
         )
     for method in (method for method, gap in gaps.items() if gap.shown < 0):
         yield f"{method} has a worse median, yet is significantly better run for run."
     if behind := [method for method, gap in gaps.items() if gap.shown > 0]:
-        if ranked.winner:
-            yield _gap(contest, behind[0], gaps[behind[0]])
+        if ranked.winner and ranked.medians[leader] < (ranked.contest.floor or -math.inf):
+            # A ratio would be one to the floor.
+            yield f"Next is {behind[0]}, with {number(ranked.medians[behind[0]])}."
+        elif ranked.winner:
+            yield _gap(ranked, behind[0], measure)
         else:
             yield f"{leader} is significantly better than {listed(behind)}."
     if any(gap.test == "unpaired" for gap in gaps.values()):
         yield "Some methods ran on other seeds than the leader, and are compared unpaired."
 
 
-def _gap(contest: Contest, method: str, gap: Gap) -> str:
-    measure = MEASURES.get(contest.measure, contest.measure).replace("best", "the objective")
+def _gap(ranked: Standings, method: str, measure: str) -> str:
+    contest, gap = ranked.contest, ranked.gaps[method]
     if not math.isfinite(gap.size):
         return f"The gap to {method} cannot be measured: too many runs have no result."
     how = {"paired": "Seed for seed", "unpaired": "In the median", "folds": "Fold for fold"}
-    kind = f"{100 * min(gap.confidence, 0.95):.0f} % interval"
+    if gap.size == gap.low == gap.high == 0:
+        return f"{how[gap.test]}, {method} is level with the leader."
+    kind, floored = f"{100 * min(gap.confidence, 0.95):.0f} % interval", ""
     if contest.floor is not None:
         size, low, high = (number(10**each) for each in (gap.size, gap.low, gap.high))
         told = f"has {size} times the leader's {measure}"
+        if (contest.scores[[ranked.leader, method]] < contest.floor).any(axis=None):
+            floored = f", when any {measure} under {number(contest.floor)} is counted as that"
     else:
         size, low, high = (number(each, 2) for each in (gap.size, gap.low, gap.high))
         told = f"trails by {size} in {measure}"
-    return f"{how[gap.test]}, {method} {told} ({kind} {low} to {high})."
+    return f"{how[gap.test]}, {method} {told} ({kind} {low} to {high}){floored}."
 
 
 def _false_front(runs: pd.DataFrame) -> Iterator[str]:
@@ -155,7 +173,9 @@ def _saving(results: Results, ranked: Standings) -> Iterator[str]:
     if baseline == leader:
         yield f"No method ends ahead of the baseline, {baseline}, so no saving of calls is claimed."
     elif (saved := savings(results, ranked).get(leader)) is None:
-        yield f"No saving of calls can be measured: half the runs of {baseline} score nothing."
+        past = results.stored.manifest["problems"][ranked.contest.labels["problem"]].get("past")
+        why = "add nothing to the past results" if past else "score nothing"
+        yield f"No saving of calls can be measured: half the runs of {baseline} {why}."
     elif math.isinf(saved.calls):
         yield f"{leader} saves no calls: most of its runs never match a typical one of {baseline}."
     else:

@@ -154,12 +154,15 @@ def _ranked(contest: Contest, runs: pd.DataFrame) -> pd.DataFrame:
 
 def _note(runs: pd.DataFrame) -> str:
     """What a reader of the median must know: runs that were skipped, crashed or fell short."""
-    notes = []
-    for status, some in runs[runs["reason"] != ""].groupby("status")["reason"]:
-        reason = some.iloc[0] if some.nunique() == 1 else f"(for example: {some.iloc[0]})"
-        what = f"{status}: " if status != "done" else "fell short " * (some.nunique() > 1)
-        notes.append(f"{len(some)} of {len(runs)} {what}{reason}")
-    return "; ".join(notes)
+    alike: dict[str, list[str]] = {}  # by their first word
+    for status, reason in zip(runs["status"], runs["reason"], strict=True):
+        if reason:
+            text = reason if status == "done" else f"{status}: {reason}"
+            alike.setdefault(text.partition(" ")[0], []).append(text)
+    return "; ".join(
+        f"{len(texts)} of {len(runs)} {texts[0]}{', or the like' if len(set(texts)) > 1 else ''}"
+        for texts in alike.values()
+    )
 
 
 def _drawable(recorded: Problem, options: dict[str, Any]) -> Problem:

@@ -44,21 +44,21 @@ def forecast(plan: Plan, tasks: Sequence[Task], folder: Path, jobs: int) -> list
     """What the tasks will cost, in sentences."""
     skipped = sum(bool(task.skip) for task in plan.tasks)
     stored = len(plan.tasks) - skipped - len(tasks)
-    lines = [
-        f"{len(tasks):,} runs to make ({stored:,} stored, {skipped:,} skipped): "
-        f"at most {sum(task.calls for task in tasks):,} simulator calls."
-    ]
+    total = sum(task.calls for task in tasks)
+    cost = f": at most {total:,} simulator calls" if total else ", with no simulator call"
+    lines = [f"{len(tasks):,} runs to make ({stored:,} stored, {skipped:,} skipped){cost}."]
     for case in plan.cases:
         calls = sum(task.calls for task in tasks if task.labels["problem"] == case.label)
-        solver = case.problem().within(folder, jobs).function
-        if not calls or not isinstance(solver, Solver):
+        if not calls or not isinstance(solver := case.problem().function, Solver):
             continue
-        if seconds := solver.typical_seconds():
+        # Looking for kept calls would make the folder, which a dry run must not.
+        if folder.is_dir() and (seconds := solver.within(folder, jobs).typical_seconds()):
             at_once = min(jobs, solver.max_parallel or jobs)
             hours = calls * seconds / 3600
             lines.append(
                 f"{case.label}: {calls:,} calls of about {seconds:.3g} s are {hours:.3g} hours "
-                f"of solver time, or {hours / at_once:.3g} hours at {at_once} at a time."
+                f"of solver time, or {hours / at_once:.3g} hours at {at_once} at a time. "
+                "Calls that fail or hang have not been timed."
             )
         else:
             lines.append(f"{case.label}: {calls:,} calls; none has been timed yet.")

@@ -1,5 +1,6 @@
 """Carry out one task, in whichever process it has come to."""
 
+import errno
 import os
 import random
 import sys
@@ -48,7 +49,9 @@ def _is_ours(error: BaseException, folder: Path) -> bool:
     """Whether the error is one of the results folder, such as a full disk, and not a method's."""
     if not isinstance(error, OSError):
         return False
-    return error.errno is not None and (not error.filename or str(folder) in str(error.filename))
+    if error.filename:
+        return str(folder) in str(error.filename)
+    return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS)
 
 
 def record_crash(journal: Journal, reason: str, details: str) -> None:

@@ -180,3 +180,10 @@ def test_a_bad_tail_is_seen_where_the_median_stands_still():
     old = np.linspace(0, 1, 20)
     count, p = evidence.bad_tail(old, np.where(old > 0.6, 50, old), margin=0.3)
     assert (count, p) == (8, pytest.approx(math.comb(20, 8) / math.comb(40, 8)))
+
+
+def test_a_folder_moved_away_from_its_study_gives_no_broken_baseline(freeze, tmp_path):
+    freeze(seeds=5)
+    (tmp_path / "archive").mkdir()
+    with pytest.raises(sb.InputError, match=r"own\.py: no such file\. If the folder was moved"):
+        sb.baseline(shutil.move(tmp_path / "results", tmp_path / "archive"), tmp_path / "b.json")

@@ -111,3 +111,11 @@ def test_only_legal_values_are_run_and_repeated_only_if_noisy(bench, noisy, call
     bench.shell(ANSWER, f"noisy = {noisy}", rest)
     assert run(bench).runs["evaluations"].tolist() == [calls]
     assert len(bench.lines()) == calls and set(map(float, bench.lines())) == {1, 2.18, 4}
+
+
+def test_a_dry_run_calls_nothing_and_leaves_no_folder(bench, command):
+    bench.shell("true")
+    bench.write("s.toml", "problems = 'problem.toml'\nstrategies = 'random'\nbudget = 7\nseeds = 3")
+    status, out, _ = command("run", "s.toml", "--dry-run")
+    assert status == 0 and "21 calls" in out
+    assert not bench.lines() and not bench.results.exists()

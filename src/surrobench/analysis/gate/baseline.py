@@ -13,6 +13,8 @@ from surrobench.analysis.gate.evidence import seeds_needed
 from surrobench.core.errors import InputError
 from surrobench.core.options import validate
 from surrobench.study.results import Contest, Results
+from surrobench.study.runner import plan_study
+from surrobench.study.spec import Study
 from surrobench.study.store import relative
 
 FORMAT = 1
@@ -68,6 +70,13 @@ def write_baseline(results: Results, path: Path) -> Baseline:
             f"{folder}: a table, or a problem with training sets of its own, has no independent "
             "seeds for the gate to compare"
         )
+    try:
+        plan_study(Study(**(study | {"base": folder / study["base"]})))
+    except InputError as error:
+        raise InputError(
+            f"the study in {folder} cannot be run again: {error}. If the folder was moved, run the "
+            "study with it as --out, which computes nothing twice"
+        ) from None
     study["base"] = relative(folder / study["base"], path.parent)
     baseline = Baseline(
         format=FORMAT,

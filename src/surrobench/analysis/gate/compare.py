@@ -99,10 +99,12 @@ def _judge(cells: list[_Cell]) -> Iterator[Finding]:
     p_worse = holm([evidence.p_worse(*cell.losses) for cell in cells])
     p_better = holm([evidence.p_worse(*cell.losses[::-1]) for cell in cells])
     for i, cell in enumerate(cells):
-        before, after = (float(np.median(each)) for each in cell.losses)
+        before, after = (float(cell.contest.loss(np.median(each))) for each in (cell.old, cell.new))
         moved = 0.0 if before == after else after - before
         name, measure = cell.contest.name, cell.contest.measure
         text = f"median {measure} {np.median(cell.old):.4g} -> {np.median(cell.new):.4g}"
+        if (floor := cell.contest.floor) and min(np.median(cell.old), np.median(cell.new)) < floor:
+            text += f" (under {floor:.3g} counts as that)"
         if moved:
             text += f", {'worse' if moved > 0 else 'better'} by {cell.amount(abs(moved))}"
         if p_worse[i] <= evidence.LEVEL and moved > cell.margin:

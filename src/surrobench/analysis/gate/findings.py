@@ -1,9 +1,10 @@
 """What the gate found, as text and as JUnit XML."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 from xml.etree import ElementTree
+
+from surrobench.core.text import one_line
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Findings:
 
     def __str__(self) -> str:
         lines = [
-            _printable(f"{each.status:<9}{each.problem} / {each.subject}: {each.text}")
+            one_line(f"{each.status:<9}{each.problem} / {each.subject}: {each.text}")
             for each in self.items
         ]
         count = len(self.items)
@@ -42,18 +43,13 @@ class Findings:
     def junit(self) -> bytes:
         suites = ElementTree.Element("testsuites")
         counts = {"tests": str(len(self.items)), "failures": str(self.failures), "errors": "0"}
-        suite = ElementTree.SubElement(suites, "testsuite", counts, name=_printable(self.name))
+        suite = ElementTree.SubElement(suites, "testsuite", counts, name=one_line(self.name))
         for each in self.items:
-            names = {"classname": _printable(each.problem), "name": _printable(each.subject)}
-            case, text = ElementTree.SubElement(suite, "testcase", names), _printable(each.text)
+            names = {"classname": one_line(each.problem), "name": one_line(each.subject)}
+            case, text = ElementTree.SubElement(suite, "testcase", names), one_line(each.text)
             if each.status == "failed":
                 ElementTree.SubElement(case, "failure", message=text).text = text
             else:
                 ElementTree.SubElement(case, "system-out").text = text
         ElementTree.indent(suites)
         return bytes(ElementTree.tostring(suites, encoding="utf-8", xml_declaration=True))
-
-
-def _printable(text: str) -> str:
-    """Control characters would steer a terminal, and XML forbids them."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)

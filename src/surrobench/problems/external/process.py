@@ -18,6 +18,7 @@ from typing import Any
 import psutil
 
 from surrobench.core.errors import SimulatorError
+from surrobench.core.text import one_line
 from surrobench.problems.external import warden
 from surrobench.problems.external.waiting import wait_until
 
@@ -164,10 +165,9 @@ def last_lines(folder: Path, count: int) -> list[str]:
     with suppress(FileNotFoundError), (folder / LOG).open("rb") as log:
         log.seek(max(log.seek(0, os.SEEK_END) - 8192, 0))
         lines = log.read().decode(errors="replace").splitlines()
-        return [printable(line) for line in lines if line.strip()][-count:]
+        return [short_line(line) for line in lines if line.strip()][-count:]
     return []
 
 
-def printable(text: str) -> str:
-    """One short line, without the control codes that would act on a terminal."""
-    return "".join(c if c.isprintable() else " " for c in text.strip()[:240])
+def short_line(text: str) -> str:
+    return one_line(text.strip()[:240])

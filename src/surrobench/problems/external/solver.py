@@ -22,7 +22,7 @@ from surrobench.core.fingerprint import digest, object_digest
 from surrobench.core.problem import Output
 from surrobench.core.types import Array, Columns, Design
 from surrobench.problems.external.answers import Timed, checked
-from surrobench.problems.external.process import CallFailed, last_lines, printable, scratch
+from surrobench.problems.external.process import CallFailed, last_lines, scratch, short_line
 from surrobench.problems.external.store import QUICK, Call, Store, key_of
 from surrobench.problems.external.waiting import STOP, drain, slot
 
@@ -157,7 +157,7 @@ class CallSolver:
             if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
                 raise
             reason, log = f"{type(error).__name__}: {error}", traceback.format_exc(-3).splitlines()
-        return Call({}, printable(reason), time.perf_counter() - start, log=log)
+        return Call({}, short_line(reason), time.perf_counter() - start, log=log)
 
     def _in_folder(self, design: Design, last: bool) -> Call:
         name = uuid.uuid4().hex[:12]
@@ -170,7 +170,7 @@ class CallSolver:
                 call = Call(checked(done.answer, self.outputs), seconds=done.seconds)
             except CallFailed as error:
                 seconds = time.perf_counter() - start
-                call = Call({}, printable(str(error)), seconds, log=last_lines(folder, 10))
+                call = Call({}, short_line(str(error)), seconds, log=last_lines(folder, 10))
             wanted = self.keep == "all" or (self.keep == "failed" and call.failure and last)
             if wanted or call.failure:  # if the solver died of a full disk, this write raises
                 summary = {"design": design, "failure": call.failure, "seconds": call.seconds}

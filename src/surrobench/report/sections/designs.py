@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from surrobench.core.problem import Problem
+from surrobench.core.text import one_line
 from surrobench.core.types import Array, Design
 from surrobench.metrics.pareto import front_of
-from surrobench.report.escape import one_line
 from surrobench.report.names import settings
 from surrobench.report.section import Block, Download, Plot, chapter_of
 from surrobench.report.sections.progress import optimised

@@ -12,7 +12,7 @@ from surrobench.analysis.standings import Standings, standings
 from surrobench.report.digits import number
 from surrobench.report.names import direction, measure_of
 from surrobench.report.section import Block, Plot, chapter_of
-from surrobench.report.style import DRAWN, FAINT, chosen, legend, looks
+from surrobench.report.style import DRAWN, FAINT, chosen, label, legend, looks
 from surrobench.report.table import Table
 from surrobench.study.results import Results
 
@@ -70,6 +70,9 @@ def _plot(results: Results, problem: str, ranked: Standings) -> Plot:
 
 def _indices(results: Results, problem: str, ranked: Standings, runs: pd.DataFrame) -> Table:
     scales = results.scales[problem]
+    # Merged folders may have seeds on which a method had no rival to share the front with.
+    contested = runs.groupby("seed")["method"].transform("size") == len(ranked.medians)
+    runs = runs.assign(onvgr=runs["onvgr"].where(contested))
     pooled = {"onvgr": True, "igd_plus": scales.pooled_front}
     names = {k: v[0] + "*" * pooled.get(k, scales.pooled_scales) for k, v in INDICES.items()}
     return Table(
@@ -146,5 +149,8 @@ def _draw(results: Results, problem: str, ranked: Standings, figure: "Figure") -
         axes.set_yscale("log")
     else:
         _zoom(axes, progress.loc[list(drawn)], contest.higher_is_better)
-    axes.set(xlabel="simulator calls", ylabel=measure_of(results, contest), xlim=(0, None))
+    objective = results.stored.problem(problem).objectives[0]
+    ylabel = label(objective) if contest.measure == "best" else measure_of(results, contest)
+    axes.set(xlabel="simulator calls", ylabel=ylabel, xlim=(0, None))
+    axes.locator_params(axis="x", integer=True)
     legend(figure, drawn)

@@ -6,9 +6,9 @@ import pandas as pd
 
 from surrobench.analysis.standings import Standings, standings, summary
 from surrobench.metrics.median import median_interval
-from surrobench.report.digits import count, number
+from surrobench.report.digits import number
 from surrobench.report.names import direction, measure_of, title
-from surrobench.report.section import Block, Chapter, Text, chapter_of
+from surrobench.report.section import Block, Chapter, chapter_of
 from surrobench.report.table import Table
 from surrobench.report.verdict import verdicts
 from surrobench.study.results import Results
@@ -25,22 +25,18 @@ def section(results: Results) -> Iterator[Block]:
     yield Chapter("Verdict")
     yield from verdicts(results)
     yield ACROSS  # its place, before the problems
-    for problem, facts in results.stored.manifest["problems"].items():
-        yield chapter_of(problem)
-        if past := facts.get("past"):
-            yield Text(
-                f"Every run started from {count(len(next(iter(past.values()))), 'past result')}, "
-                "free of charge. They count in its score, but not in its calls.",
-                "note",
-            )
-    judged = standings(results)
-    problems = [ranked.contest.labels["problem"] for ranked in judged]
-    for problem, ranked in zip(problems, judged, strict=True):
-        yield chapter_of(problem)
-        yield ranking_table(results, ranked, folded=problems.count(problem) > 3)
+    for ranked in standings(results):
+        yield chapter_of(ranked.contest.labels["problem"])
+        yield ranking_table(results, ranked)
 
 
-def ranking_table(results: Results, ranked: Standings, folded: bool = False) -> Table:
+def is_one_of_many(results: Results, ranked: Standings) -> bool:
+    """Whether its problem has so many contests (outputs, designs, sizes) that each is cut short."""
+    problem = ranked.contest.labels["problem"]
+    return sum(each.labels["problem"] == problem for each in results.contests) > 3
+
+
+def ranking_table(results: Results, ranked: Standings) -> Table:
     """Every method of the contest, those that were skipped too."""
     contest, gaps = ranked.contest, ranked.gaps
     frame = contest.among(summary(results)).set_index("method", drop=False)
@@ -84,5 +80,5 @@ def ranking_table(results: Results, ranked: Standings, folded: bool = False) -> 
         better={median: "max" if contest.higher_is_better else "min"},
         marks={median: ["†" if m in gaps and gaps[m].shown > 0 else "" for m in frame.index]},
         alike=list(bounds) if repeated else (),
-        folded=folded,
+        folded=is_one_of_many(results, ranked),
     )

@@ -10,7 +10,7 @@ import pandas as pd
 
 from surrobench.core.problem import Problem
 from surrobench.core.types import Array
-from surrobench.metrics.pareto import onvgr, spacing, spread
+from surrobench.metrics.pareto import spacing, spread
 from surrobench.study.optimisation import claims, quality
 from surrobench.study.optimisation.trace import Trace, read_trace
 from surrobench.study.results import Contest, Results, Scales, contest_of, stack
@@ -79,14 +79,17 @@ def _score(
     problem: Problem, runs: list[_Run], budget: int, scales: Scales | None
 ) -> tuple[Contest, dict[str, pd.DataFrame]]:
     ran = [run for run in runs if run.status != "skipped"]
+    floor = quality.regret_floor(problem, [run.trace for run in runs])
     curves = {
-        run: quality.front_so_far(run.trace, scales) if scales else quality.best_so_far(run.trace)
-        for run in ran
+        r: quality.front_so_far(r.trace, scales) if scales else quality.best_so_far(r.trace, floor)
+        for r in ran
     }
     table = pd.DataFrame([_row(run, curves.get(run), scales) for run in runs])
     if scales:
-        table["onvgr"] = _shares(runs)
-    contest = _contest(problem, table)
+        fronts = [run.trace.outcome.F[run.result] for run in ran]
+        shares = quality.shares_by_seed(fronts, [run.labels["seed"] for run in ran])
+        table.loc[table["status"] != "skipped", "onvgr"] = shares
+    contest = _contest(problem, table, floor)
     return contest, {
         "runs": table,
         "evaluations": stack(_designs(r, np.arange(r.free, len(r.trace))) for r in runs),
@@ -96,12 +99,12 @@ def _score(
     }
 
 
-def _contest(problem: Problem, table: pd.DataFrame) -> Contest:
+def _contest(problem: Problem, table: pd.DataFrame, floor: float) -> Contest:
     labels = {"problem": table["problem"].iloc[0]}
     if len(problem.objectives) > 1:  # fronts beyond the reference point all have hypervolume 0
         return contest_of(table, labels, "hypervolume", higher_is_better=True, tie_break="igd_plus")
     if problem.optimum is not None and not (table["regret"] < 0).any():
-        return contest_of(table, labels, "regret", floor=quality.regret_floor(problem))
+        return contest_of(table, labels, "regret", floor=floor)
     return contest_of(table, labels, "best", higher_is_better=bool((problem.signs < 0).any()))
 
 
@@ -117,9 +120,6 @@ def _row(run: _Run, curve: dict[str, Array] | None, scales: Scales | None) -> Bl
         scores |= {"spacing": spacing(front), "spread": spread(front)}
         scores |= claims.false_front(trace, scales)
     violation = trace.outcome.violation[trace.at_case].min(initial=math.inf) if curve else math.nan
-    reason = run.reason
-    if run.status == "done" and violation > 0:
-        reason = f"found no feasible design (least violation {violation:.3g})"
     return run.labels | {
         "status": run.status,
         "evaluations": len(trace) - run.free,
@@ -131,21 +131,23 @@ def _row(run: _Run, curve: dict[str, Array] | None, scales: Scales | None) -> Bl
         "violation": violation,
         "rounds": run.rounds.max(initial=0),
         "audits": len(run.audits),
-        "reason": reason,
+        "reason": _reason(run, violation),
         "log": run.end.get("log", ""),
     }
 
 
-def _shares(runs: list[_Run]) -> Array:
-    """ONVGR of each run, among the methods that ran with its seed."""
-    shares = np.full(len(runs), math.nan)
-    by_seed: dict[int, list[int]] = {}
-    for i, run in enumerate(runs):
-        if run.status != "skipped":
-            by_seed.setdefault(run.labels["seed"], []).append(i)
-    for rivals in by_seed.values():
-        shares[rivals] = onvgr([runs[i].trace.outcome.F[runs[i].result] for i in rivals])
-    return shares
+def _reason(run: _Run, violation: float) -> str:
+    """Why a run is not what its label promises, if it is not."""
+    if run.status != "done":
+        return run.reason
+    if violation == math.inf:
+        return "found no feasible design: no call that counts was answered"
+    if violation > 0:
+        return f"found no feasible design (least violation {violation:.3g})"
+    one_batch = not run.free and run.rounds.max() == 1 and not len(claims.claimed(run.trace))
+    if run.labels["surrogate"] and one_batch and not run.reason:
+        return "spent the whole budget on the initial design, and never used the surrogate"
+    return run.reason
 
 
 def _designs(run: _Run, rows: Array) -> Block:

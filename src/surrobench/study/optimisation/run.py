@@ -12,7 +12,7 @@ import numpy as np
 
 from surrobench.core.errors import SimulatorError
 from surrobench.core.oracle import Finished, Oracle
-from surrobench.core.problem import Problem, Simulated, Solver, join
+from surrobench.core.problem import Problem, Simulated, join
 from surrobench.core.types import Columns
 from surrobench.study.entry import Entry, build_surrogate
 from surrobench.study.journal import Journal, Record
@@ -58,19 +58,13 @@ class OptimisationRun:
         finally:
             if oracle.error:  # the strategy may have swallowed it, or wrapped it in its own
                 raise oracle.error
-        if reasons and "" not in reasons and not _has_answered(problem):
+        if reasons and "" not in reasons and not problem.is_known_to_work():
             raise SimulatorError(
                 f"{self.case.label}: all {oracle.spent} calls of a run failed: {min(reasons)}"
             )
         short = oracle.shut or "the strategy stopped by itself"
         reason = f"ended after {oracle.spent} calls: {short}" if oracle.spent < self.calls else ""
         return {"method_seconds": oracle.method_seconds, "reason": reason}
-
-
-def _has_answered(problem: Problem) -> bool:
-    """Whether the simulator is known to work, so that a run of failures was only unlucky."""
-    solver = problem.function
-    return problem.cheap or (isinstance(solver, Solver) and solver.typical_seconds() is not None)
 
 
 def _replay(problem: Problem, earlier: list[Record]) -> Callable[[Columns], Simulated] | None:
