@@ -99,7 +99,7 @@ def test_only_a_skewed_input_is_seen_as_its_logarithm(fit):
     assert [each.scale for each in fit(table).problem.variables] == ["linear", "log"]
 
 
-@pytest.mark.parametrize("surrogate", ["linear", "gp"])
+@pytest.mark.parametrize("surrogate", ["linear", "knn", "gp"])
 def test_intervals_cover_new_rows(fit, surrogate):
     new = fit(noisy(200), surrogates=[surrogate]).predict(noisy(2000, seed=1))
     assert 0.92 < new["y (given)"].between(new["y_low"], new["y_high"]).mean() < 0.98

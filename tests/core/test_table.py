@@ -116,6 +116,7 @@ def test_an_ambiguous_file_is_refused_with_the_place(read, text, message):
 def test_one_certain_thousands_mark_settles_its_column(read):
     assert read("x;y\n0.5;1,250.5\n1;15,300\n2;2,400\n")["y"].tolist() == [1250.5, 15300, 2400]
     assert read("x;y\n0,5;1.250.000\n1;15.300\n")["y"].tolist() == [1_250_000, 15300]
+    assert read("x;y\n1;1.250,125\n2;3,125\n")["y"].tolist() == [1250.125, 3.125]
 
 
 def test_the_last_point_of_a_design_is_not_taken_for_totals(read):

@@ -3,6 +3,7 @@ from typing import get_args
 import numpy as np
 import pytest
 from scipy.optimize import minimize
+from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
 
 from surrobench.core.errors import InputError, Unsuitable
@@ -49,7 +50,11 @@ def test_twin_and_faultless_members_have_finite_weights(rule):
 
 @pytest.mark.parametrize("rule", get_args(Rule))
 def test_predicts_the_weighted_mean_of_its_members(rule):
-    members = ["linear", {"name": "rbf", "kernel": "cubic"}, DecisionTreeRegressor(random_state=0)]
+    members = [
+        LinearRegression(),
+        {"name": "rbf", "kernel": "cubic"},
+        DecisionTreeRegressor(random_state=0),
+    ]
     model = make_surrogate("ensemble", members=members, rule=rule).fit(X, Y)
     each = [make_surrogate(spec).fit(X, Y).predict(X / 2) for spec in members]
     assert model.predict(X / 2) == pytest.approx(model.weights_ @ each)
@@ -57,9 +62,8 @@ def test_predicts_the_weighted_mean_of_its_members(rule):
 
 
 def test_zerpa_follows_the_member_that_is_sure_at_a_point():
-    model = make_surrogate("ensemble", members=["linear", "gp"], rule="zerpa", noisy=False).fit(
-        X, Y
-    )
+    members = [LinearRegression(), "gp"]  # the plane has no variance, so it has its GMSE
+    model = make_surrogate("ensemble", members=members, rule="zerpa", noisy=False).fit(X, Y)
     plane = make_surrogate("linear").fit(X, Y)
     assert model.predict(X) == pytest.approx(Y, abs=1e-3)
     assert model.predict([[30, 30]]) == pytest.approx(plane.predict([[30, 30]]), rel=0.2)

@@ -1,5 +1,7 @@
 """What holds for every surrogate of a number. Peers and fields have batteries of their own."""
 
+from itertools import cycle
+
 import numpy as np
 import pytest
 from sklearn.metrics import r2_score
@@ -108,20 +110,35 @@ def test_too_many_points_are_refused(name):
         model.fit(*sample(model.max_points + 1))
 
 
-@pytest.mark.parametrize("name", OURS)
-def test_guides_a_model_based_strategy_over_mixed_variables(name):
-    def cost(v):
-        return {"cost": (v["x"] - 0.3) ** 2 + 0.05 * v["ribs"] + 0.2 * (v["metal"] == "iron")}
+MODEL_BASED = [
+    k
+    for k, (path, _) in STRATEGIES.built_in.items()
+    if path.startswith("model_based") and k != "ei"
+]
 
+
+def part(v):
+    cost = (v["x"] - 0.3) ** 2 + 0.05 * v["ribs"] + 0.2 * (v["metal"] == "iron")
+    return {"cost": cost, "sag": (1 - v["x"]) / v["ribs"]}
+
+
+# Strategies reach a surrogate only through `Models`, so each meets `ei` and one of the others.
+@pytest.mark.parametrize(
+    ("name", "rule"), [*zip(OURS, cycle(["ei"])), *zip(OURS, cycle(MODEL_BASED))]
+)
+def test_guides_a_model_based_strategy_over_mixed_variables(name, rule):
     variables = (
         Variable("x"),
         Variable("ribs", 1, 3, type="integer"),
         Variable("metal", choices=("iron", "tin", "zinc")),
     )
-    oracle = Oracle(Problem("part", variables, (Output("cost", "min"),), cost), budget=20)
-    strategy = STRATEGIES.load("ei")(surrogate=quick(name), design_size=18)
+    strategy = STRATEGIES.load(rule)(surrogate=quick(name), design_size=18)
+    goals = (Output("cost", "min"), Output("sag", "min"))
+    oracles = (Oracle(Problem("part", variables, goals[:k], part), budget=20) for k in (1, 2))
+    oracle = next(each for each in oracles if not strategy.refuses(each))
     strategy.start(oracle, 18)
     X, models = strategy.next_batch(oracle, np.random.default_rng(0), 1)
+    assert len(X) == 1
     assert oracle.is_new(X).all()
     mean, std = models.predict(oracle.history.X, return_std=True)
     assert np.corrcoef(mean[:, 0], oracle.history.F[:, 0])[0, 1] > 0.5

@@ -6,7 +6,10 @@ import numpy as np
 import pytest
 from scipy.interpolate import RBFInterpolator
 from scipy.optimize import approx_fprime
+from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
 
 import surrobench as sb
 from surrobench.core.errors import InputError, Unsuitable
@@ -76,13 +79,21 @@ def test_the_gradient_of_the_deviance_is_exact(degree, monkeypatch):
     assert seen[0](at)[1] == pytest.approx(by_differences, rel=1e-3, abs=1e-5)
 
 
-@pytest.mark.parametrize("regressor", [None, "gp", "quadratic"])
+BOOTSTRAPPED = make_pipeline(PolynomialFeatures(2), LinearRegression())
+
+
+@pytest.mark.parametrize("regressor", [None, "gp", "quadratic", BOOTSTRAPPED])
 def test_bands_hold_most_unseen_values_without_being_idle(regressor):
     (X, Y), (Z, true) = waves(30), waves(200, seed=1)
     mean, std = sb.surrogate("pod", regressor=regressor).fit(X, Y).predict(Z, return_std=True)
     assert rms(mean - true) < 0.06 * true.std()
     assert np.mean(np.abs(mean - true) < 1.96 * std) > 0.8
     assert rms(std) < 6 * rms(mean - true)
+
+
+def test_a_misspelt_regressor_is_refused_before_fitting():
+    with pytest.raises(sb.InputError, match="did you mean 'gp'"):
+        sb.surrogate("pod", regressor="gpp")
 
 
 def test_the_band_includes_what_the_modes_miss():

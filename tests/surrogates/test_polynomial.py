@@ -26,6 +26,15 @@ def test_repeated_rows_count_as_in_ordinary_least_squares():
     assert make_surrogate("quadratic").fit(X, y).predict(X) == pytest.approx(expected)
 
 
+def test_the_deviation_of_a_line_is_the_textbook_prediction_error():
+    x = np.r_[np.linspace(10, 30, 9), 10, 10]
+    y, new = 2 * x + np.random.default_rng(0).normal(size=11), np.array([18.0, 100])
+    s2 = np.sum((y - np.polyval(np.polyfit(x, y, 1), x)) ** 2) / 9
+    textbook = np.sqrt(s2 * (1 + 1 / 11 + (new - x.mean()) ** 2 / (11 * x.var())))
+    _, std = make_surrogate("linear").fit(x[:, None], y).predict(new[:, None], return_std=True)
+    assert std == pytest.approx(textbook)
+
+
 CIRCLE = np.array([np.cos(np.arange(30)), np.sin(np.arange(30))]).T
 
 
@@ -59,6 +68,7 @@ def test_a_saturated_design_fits_but_has_no_leave_one_out():
     model = make_surrogate("quadratic").fit(X, X[:, 0] * X[:, 1] + X[:, 2] ** 2)
     assert model.predict([[0.2, 0.3, 0.9]]) == pytest.approx(0.87)
     assert np.isnan(model.leave_one_out()).all()
+    assert model.predict(X, return_std=True)[1].min() > model.predict(X).std()  # it cannot know
 
 
 def test_the_building_table_with_its_collinear_and_stepped_columns():

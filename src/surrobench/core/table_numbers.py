@@ -44,10 +44,11 @@ def _marked(cells: Sequence[str], mark: str) -> list[str]:
 
 
 def _ungrouped(cells: Sequence[str]) -> Sequence[str]:
-    """Beside 1,234.5 or 1,234,567, the cell 1,234 has a thousands mark: take it out."""
+    """Beside 1,234.5 or 1,234,567, the cell 1,234 has a thousands mark. Take them all out."""
     for mark, other in (".,", ",."):
-        if any(other in cell and _NUMBER[mark].fullmatch(cell) for cell in cells):
-            return [cell.replace(other, "") if _EITHER.fullmatch(cell) else cell for cell in cells]
+        if grouped := {cell for cell in cells if other in cell and _NUMBER[mark].fullmatch(cell)}:
+            grouped |= set(filter(_EITHER.fullmatch, cells))
+            return [cell.replace(other, "") if cell in grouped else cell for cell in cells]
     return cells
 
 

@@ -70,9 +70,7 @@ class Corrected(RegressorMixin, BaseEstimator):
         return getattr(make_surrogate(self.correction), "max_points", None)
 
     def min_points(self, dimension: int) -> int:
-        parts = (
-            [self.correction] if _ready(self.model) is not None else [self.correction, self.model]
-        )
+        parts = [self.correction, self.model] if _ready(self.model) is None else [self.correction]
         return max(min_points(make_surrogate(each), dimension) for each in parts)
 
     def fit(self, X: Any, y: Any) -> Self:

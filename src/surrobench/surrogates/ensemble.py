@@ -14,7 +14,7 @@ from surrobench.core.types import Array
 from surrobench.surrogates.bootstrap import has_variance, min_points
 from surrobench.surrogates.held_out import left_out_errors, refitted_errors
 from surrobench.surrogates.make import Spec, inform, make_surrogate
-from surrobench.surrogates.scaled import merged
+from surrobench.surrogates.scaled import merged, need_points
 from surrobench.surrogates.tuning import folds
 from surrobench.surrogates.weights import Rule, weights
 
@@ -58,8 +58,7 @@ class Ensemble(RegressorMixin, BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
         X, means, point_of_row = merged(X, y)
-        if len(X) < (least := self.min_points(1)):
-            raise Unsuitable(f"too few points: needs {least} distinct points, and has {len(X)}")
+        need_points(X, self.min_points(1))
         if len(X) > (most := self.max_points or math.inf):
             raise Unsuitable(f"takes at most {most:,} points, not {len(X):,}")
         self.members_, self.skipped_, errors, judged = [], {}, [], []
@@ -108,7 +107,6 @@ class Ensemble(RegressorMixin, BaseEstimator):
         mean = np.sum(w * means, axis=0) / w.sum(axis=0)
         if not return_std:
             return mean
-        mixed = np.sum(np.abs(w) * (variances + (means - mean) ** 2), axis=0) / np.abs(w).sum(
-            axis=0
-        )
+        shares = np.abs(w) / np.abs(w).sum(axis=0)
+        mixed = np.sum(shares * (variances + (means - mean) ** 2), axis=0)
         return mean, np.sqrt(mixed + self.scatter_.var())

@@ -12,9 +12,8 @@ from itertools import islice
 
 import numpy as np
 
-from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array, Count
-from surrobench.surrogates.scaled import Scaled
+from surrobench.surrogates.scaled import Scaled, need_points
 from surrobench.surrogates.tuning import folds, mean_square, subsample
 
 MAX_LAYERS = 12
@@ -44,8 +43,7 @@ class Gmdh(Scaled):
         return 7
 
     def _fit(self, X: Array, y: Array) -> None:
-        if len(X) < (least := self.min_points(X.shape[1])):
-            raise Unsuitable(f"too few points: needs {least} distinct points, and has {len(X)}")
+        need_points(X, self.min_points(X.shape[1]))
         depth = self.layers or self._tuned(X, lambda: self._tune(*subsample(X, y, 1000)))
         self.layers_ = list(islice(grow(X, y, self.neurons), depth))
 

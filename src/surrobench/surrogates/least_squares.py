@@ -25,10 +25,11 @@ def independent(A: Array) -> Array:
     return np.array(kept)
 
 
-def least_squares(A: Array, y: Array, weights: Array) -> tuple[Array, Array]:
-    """b = argmin Σ w (y − A b)² for independent columns, and the errors r / (1 − H_ii)."""
+def least_squares(A: Array, y: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """b = argmin Σ w (y − A b)² for independent columns; the errors r / (1 − H_ii); and the
+    triangle R with RᵀR = AᵀWA."""
     root = np.sqrt(weights)
     Q, R = qr(A * root[:, None], mode="economic", check_finite=False)
     b = solve_triangular(R, (y * root) @ Q, check_finite=False)
     free = 1 - np.einsum("ij,ij->i", Q, Q)
-    return b, (y - A @ b) / np.where(free > 1e-10, free, np.nan)
+    return b, (y - A @ b) / np.where(free > 1e-10, free, np.nan), R

@@ -12,7 +12,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array, Count, Positive
-from surrobench.surrogates.scaled import BLOCK, LeaveOneOut, Scaled
+from surrobench.surrogates.scaled import BLOCK, LeaveOneOut, Scaled, need_points
 from surrobench.surrogates.tuning import descend, mean_square, subsample
 
 MAX_NEIGHBOURS = 40
@@ -35,8 +35,7 @@ class Knn(LeaveOneOut):
         return (self.k or 1) + 1
 
     def _fit(self, X: Array, y: Array) -> None:
-        if len(X) < (least := self.min_points(X.shape[1])):
-            raise Unsuitable(f"too few points: needs {least} distinct points, and has {len(X)}")
+        need_points(X, self.min_points(X.shape[1]))
         most = self.k or min(MAX_NEIGHBOURS, len(X) - 1)
         self.model_ = KNeighborsRegressor(most).fit(X, y)
         distances, nearest = self.model_.kneighbors()

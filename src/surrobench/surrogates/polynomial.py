@@ -7,21 +7,26 @@ from typing import Annotated
 
 import numpy as np
 from annotated_types import Interval
+from scipy.linalg.lapack import dtrtri
 
 from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array
 from surrobench.surrogates.least_squares import independent, least_squares
-from surrobench.surrogates.scaled import LeaveOneOut
+from surrobench.surrogates.scaled import LeaveOneOut, WithVariance
 from surrobench.surrogates.tuning import mean_square
 
 MAX_DEGREE = 10
 MAX_TERMS = 2500
 MAX_TUNED_TERMS = 600
+ROUND_OFF = 1e-24  # a mean square of the scaled output
 DESIGN_LEVELS = 5  # no classical design gives a factor more
 
 
-class Polynomial(LeaveOneOut):
+class Polynomial(LeaveOneOut, WithVariance):
     """Least squares on all monomials up to `degree`; by default, the best by leave-one-out.
+
+    The variance at a point with the monomials a is s² (1 + aᵀ(AᵀA)⁻¹a), s² being the residual sum
+    of squares over the rows to spare, or the variance of y if there is none to spare.
 
     Points that cannot determine it are `Unsuitable`. What the inputs themselves make redundant is
     dropped first: see `determined_terms`.
@@ -37,7 +42,7 @@ class Polynomial(LeaveOneOut):
         best = _surface(X, y, self.repeats_, self.degree or 1)
         for degree in () if self.degree else range(2, MAX_DEGREE + 1):
             # An even or odd function gains only from every second degree.
-            hopeless = degree > best.degree + 2 or best.error < 1e-24
+            hopeless = degree > best.degree + 2 or best.error < ROUND_OFF
             if hopeless or math.comb(X.shape[1] + degree, degree) > MAX_TUNED_TERMS:
                 break
             try:
@@ -47,6 +52,15 @@ class Polynomial(LeaveOneOut):
             if surface.error < 0.98 * best.error:
                 best = surface
         self.surface_, self.degree_, self.left_out_ = best, best.degree, best.left_out
+        self.inverse_ = dtrtri(best.triangle)[0]
+        squares = self.repeats_ @ (y - self._predict(X)) ** 2 + self._pure_error()
+        spare = self.repeats_.sum() - len(best.terms)
+        self.misfit_ = max(squares / spare, ROUND_OFF) if spare else 1.0
+
+    def _moments(self, X: Array) -> tuple[Array, Array]:
+        A = monomials(X, self.surface_.terms)
+        leverage = np.square(A @ self.inverse_).sum(axis=1)
+        return A @ self.surface_.coefficients, self.misfit_ * (1 + leverage)
 
     def _predict(self, X: Array) -> Array:
         return monomials(X, self.surface_.terms) @ self.surface_.coefficients
@@ -75,14 +89,15 @@ class Surface:
     degree: int
     terms: Array
     coefficients: Array
+    triangle: Array  # R, with RᵀR = AᵀA
     left_out: Array
     error: float
 
 
 def _surface(X: Array, y: Array, weights: Array, degree: int) -> Surface:
     terms = determined_terms(X, degree)
-    coefficients, left_out = least_squares(monomials(X, terms), y, weights)
-    return Surface(degree, terms, coefficients, left_out, mean_square(left_out))
+    coefficients, left_out, triangle = least_squares(monomials(X, terms), y, weights)
+    return Surface(degree, terms, coefficients, triangle, left_out, mean_square(left_out))
 
 
 def monomials(X: Array, terms: Array) -> Array:

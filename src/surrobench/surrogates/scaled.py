@@ -37,7 +37,7 @@ class Scaled(RegressorMixin, BaseEstimator):
         y = y.astype(float)
         if len(y) < 2:
             raise Unsuitable("needs at least 2 points, and has 1 sample")
-        self.varying_ = _varies(X)
+        self.varying_ = varies(X)
         self.low_, self.span_ = X.min(axis=0)[self.varying_], np.ptp(X, axis=0)[self.varying_]
         self.mean_, self.scale_ = y.mean(), y.std()
         X, means, self.point_of_row_ = merged(X, y)
@@ -45,7 +45,7 @@ class Scaled(RegressorMixin, BaseEstimator):
             raise Unsuitable(f"takes at most {self.max_points:,} points, not {len(X):,}")
         self.repeats_ = np.bincount(self.point_of_row_)
         self.scatter_ = y - means[self.point_of_row_]
-        self.constant_ = not _varies(means)
+        self.constant_ = not varies(means)
         if not self.constant_:
             self._fit(self._unit(X), (means - self.mean_) / self.scale_)
         return self
@@ -54,8 +54,7 @@ class Scaled(RegressorMixin, BaseEstimator):
         X = self._unit(self._checked(X))
         if self.constant_:
             return np.full(len(X), self.mean_)
-        blocks = [self._predict(X[i : i + BLOCK]) for i in range(0, len(X), BLOCK)]
-        return self.mean_ + self.scale_ * np.concatenate(blocks)
+        return self.mean_ + self.scale_ * np.concatenate([self._predict(b) for b in _blocks(X)])
 
     def _checked(self, X: Any) -> Array:
         # Optimisers predict thousands of small batches, and scikit-learn's checks would dominate.
@@ -97,14 +96,43 @@ class LeaveOneOut(Scaled):
         return self.scatter_ + self.scale_ * self.left_out_[self.point_of_row_]
 
 
-def _varies(values: Array) -> Array:
+class WithVariance(Scaled):
+    """A surrogate whose `_moments` are the mean and the variance of the scaled output."""
+
+    def _moments(self, X: Array) -> tuple[Array, Array]:
+        raise NotImplementedError
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        if not return_std:
+            return super().predict(X)
+        X = self._unit(self._checked(X))
+        if self.constant_:
+            return np.full(len(X), self.mean_), np.full(len(X), self.scatter_.std())
+        mean, variance = np.hstack([self._moments(block) for block in _blocks(X)])
+        return self.mean_ + self.scale_ * mean, self.scale_ * np.sqrt(variance)
+
+    def _pure_error(self) -> float:
+        """The sum of squares among repeated rows, of the scaled output."""
+        return self.scatter_ @ self.scatter_ / self.scale_**2
+
+
+def _blocks(X: Array) -> list[Array]:
+    return [X[i : i + BLOCK] for i in range(0, len(X), BLOCK)]
+
+
+def need_points(X: Array, least: int) -> None:
+    if len(X) < least:
+        raise Unsuitable(f"too few points: needs {least} distinct points, and has {len(X)}")
+
+
+def varies(values: Array) -> Array:
     """Which columns change by more than round-off."""
     return np.ptp(values, axis=0) > 1e-14 * np.abs(values).max(axis=0)
 
 
 def merged(X: Array, y: Array) -> tuple[Array, Array, Array]:
     """The distinct points in order of appearance, their mean outputs, and each row's point."""
-    span = np.where(_varies(X), np.ptp(X, axis=0), np.inf)
+    span = np.where(varies(X), np.ptp(X, axis=0), np.inf)
     rounded = np.ascontiguousarray(((X - X.min(axis=0)) / span).round(10))
     keys = rounded.view(np.dtype((np.void, rounded[0].nbytes))).ravel()
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)

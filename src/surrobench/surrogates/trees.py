@@ -13,8 +13,8 @@ from sklearn.ensemble import (
 )
 
 from surrobench.core.types import Array, Count
-from surrobench.surrogates.scaled import Scaled
-from surrobench.surrogates.tuning import descend, folds, mean_square, subsample
+from surrobench.surrogates.scaled import Scaled, WithVariance
+from surrobench.surrogates.tuning import capped, descend, folds, mean_square, subsample
 
 Trees = Annotated[int, Interval(ge=1, le=10_000)]
 
@@ -28,7 +28,7 @@ def _clear_gain(rows: int) -> float:
     return 1 / (1 + 2 / math.sqrt(rows))
 
 
-class RandomForest(Scaled):
+class RandomForest(WithVariance):
     """The out-of-bag error chooses the share of inputs tried at a split, and the least leaf.
 
     There are 200 `trees` by default, and 100 for a large sample. The deviation is theirs.
@@ -67,13 +67,9 @@ class RandomForest(Scaled):
         X = np.ascontiguousarray(np.clip(X, 0, 1), dtype=np.float32)
         return np.array([tree.predict(X).ravel() for tree in self.trees_])
 
-    def predict(self, X: Any, return_std: bool = False) -> Any:
-        if not return_std:
-            return super().predict(X)
-        X = self._unit(self._checked(X))
-        each = np.zeros((1, len(X))) if self.constant_ else self._each(X)
-        spread = np.hypot(self.scale_ * each.std(axis=0), self.scatter_.std())
-        return self.mean_ + self.scale_ * each.mean(axis=0), spread
+    def _moments(self, X: Array) -> tuple[Array, Array]:
+        each = self._each(X)
+        return each.mean(axis=0), each.var(axis=0) + self._pure_error() / len(self.scatter_)
 
 
 class GradientBoosting(Scaled):
@@ -92,6 +88,7 @@ class GradientBoosting(Scaled):
         self.depth, self.trees = depth, trees
         self.warm_start, self.random_state = warm_start, random_state
 
+    @capped()
     def _fit(self, X: Array, y: Array) -> None:
         if len(X) > LARGE:
             self.model_ = HistGradientBoostingRegressor(

@@ -34,11 +34,11 @@ def test_errors_are_those_of_the_formula(run_study):
 
 
 def test_surrogates_share_points_and_seeds_do_not(run_study):
-    results = run_study(problems="branin", surrogates=["linear", "gp"], sizes=12, seeds=2)
+    results = run_study(problems="branin", surrogates=["rbf", "gp"], sizes=12, seeds=2)
     for frame, column in ((results.evaluations, "x1"), (results.predictions, "true")):
         points = frame.groupby(["seed", "method"])[column].apply(tuple)
-        assert points[0, "gp"] == points[0, "linear"] != points[1, "linear"]
-    assert results.runs.groupby("method")["coverage"].count().to_dict() == {"gp": 2, "linear": 0}
+        assert points[0, "gp"] == points[0, "rbf"] != points[1, "rbf"]
+    assert results.runs.groupby("method")["coverage"].count().to_dict() == {"gp": 2, "rbf": 0}
 
 
 def test_press_in_closed_form_equals_refitting(run_study):

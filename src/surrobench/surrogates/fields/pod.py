@@ -12,7 +12,7 @@ from surrobench.core.types import Array, Count, Share
 from surrobench.surrogates.bootstrap import Bootstrap, has_variance, min_points
 from surrobench.surrogates.fields.basis import Basis, decompose
 from surrobench.surrogates.fields.spline import best_spline
-from surrobench.surrogates.make import make_surrogate
+from surrobench.surrogates.make import Spec, make_surrogate
 from surrobench.surrogates.tuning import folds
 
 ENERGY = 0.99999  # kept by default where each mode costs a fit of its own
@@ -32,7 +32,7 @@ class Pod(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def __init__(
         self,
-        regressor: Any = None,
+        regressor: Spec | None = None,
         modes: Count | Literal["cv"] | None = None,
         energy: Share | None = None,
         centre: bool = True,
@@ -87,11 +87,9 @@ class Pod(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.modes_ = max(len(basis.modes) for basis in self.bases_)
 
     def _regress(self, X: Array, C: Array) -> Any:
-        return (
-            best_spline(X, C)
-            if self.regressor is None and C.size
-            else EachMode(self.regressor, X, C)
-        )
+        if self.regressor is None and C.size:
+            return best_spline(X, C)
+        return EachMode(self.regressor, X, C)
 
     def _predict(self, X: Array, return_std: bool) -> list[Array]:
         if not return_std:

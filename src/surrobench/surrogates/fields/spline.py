@@ -22,6 +22,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array
+from surrobench.surrogates.scaled import varies
 from surrobench.surrogates.tuning import subsample
 
 MAX_POINTS = 3000
@@ -54,12 +55,12 @@ class Spline:
                 "name another `regressor`"
             )
         span = np.ptp(X, axis=0)
-        varies = span > 1e-14 * np.abs(X).max(axis=0)
-        self.centre, self.span = X.min(axis=0) + span / 2, np.where(varies, span, np.inf)
+        varying = varies(X)
+        self.centre, self.span = X.min(axis=0) + span / 2, np.where(varying, span, np.inf)
         X = (X - self.centre) / self.span
         rows = subsample(X, np.arange(len(X)), TUNING_ROWS)[1]
         runs = min(len(X) // run, len(rows))
-        while degree and math.comb(int(varies.sum()) + degree, degree) >= runs:
+        while degree and math.comb(int(varying.sum()) + degree, degree) >= runs:
             degree -= 1
         self.points = points = _Points(X, degree)
         self.settings = _tune(points if len(rows) == len(X) else _Points(X[rows], degree), Y[rows])

@@ -14,6 +14,7 @@ from surrobench.core.types import Array, Count, Share
 from surrobench.surrogates.fields.clock import choose_clock
 from surrobench.surrogates.fields.pod import Pod
 from surrobench.surrogates.fields.spline import Spline
+from surrobench.surrogates.make import Spec
 
 
 class Transient(Pod):
@@ -31,7 +32,7 @@ class Transient(Pod):
 
     def __init__(
         self,
-        regressor: Any = None,
+        regressor: Spec | None = None,
         modes: Count | None = None,
         energy: Share | None = None,
         stop: int | None = None,
@@ -59,7 +60,8 @@ class Transient(Pod):
             y = y.reshape(len(y), y.shape[1], -1)
             found = choose_clock(others, durations, self.instants_, y)
         if found is None:
-            return super()._fit(X, y)
+            super()._fit(X, y)
+            return
         self.clock_, kept = found
         rows = self.clock_.rows(others, np.outer(durations, self.instants_[kept]))
         states = y.take(kept, axis=1).reshape(len(rows), -1)
@@ -67,7 +69,6 @@ class Transient(Pod):
         C = self.coefficients(states)
         by_spline = self.regressor is None
         self.regression_ = Spline(rows, C, 2, len(kept)) if by_spline else self._regress(rows, C)
-        return None
 
     def _predict(self, X: Array, return_std: bool) -> list[Array]:
         if self.clock_:
