@@ -200,3 +200,16 @@ def test_3_a_script_with_no_main_guard_gets_the_same_numbers_from_its_workers(ru
     assert (done.returncode, done.stdout, done.stderr) == (0, b"once\n", b"")
     there = sb.load((tmp_path / "there").rename(tmp_path / "moved")).evaluations
     assert there["t"].tolist() == run_study(**keys).evaluations["t"].tolist()
+
+
+def test_6_a_model_that_cannot_be_fitted_on_some_seeds_loses_those(run_study, tmp_path):
+    def lucky(oracle, rng):
+        seen = oracle.evaluate(rng.random((1 if oracle.seed else 5, 1)))
+        sb.surrogate("quadratic").fit(seen.X, seen.F[:, 0])
+
+    results = run_study(problems=[line()], strategies=[lucky], budget=5, seeds=3)
+    assert results.runs["status"].tolist() == ["done", "crashed", "crashed"]
+    assert results.summary()["median"].tolist() == [math.inf]
+    assert "in lucky" in (tmp_path / "results" / results.runs["log"][1]).read_text()
+    unable = run_study(problems=[line()], strategies=[lucky], budget=5, seeds=[1, 2])
+    assert unable.runs["status"].tolist() == ["skipped"] * 2

@@ -207,6 +207,8 @@ def test_a_simulator_that_never_answers_stops_the_study_until_it_is_mended(study
     with pytest.raises(SimulatorError, match="no licence"):
         study()
     assert tally(tmp_path / "started") == 1
+    with pytest.raises(sb.InputError, match="unfinished"):
+        sb.load(tmp_path / "results")
     (tmp_path / "broken").unlink()
     assert study().runs["failures"].sum() == 0
 

@@ -8,6 +8,11 @@ from surrobench.core.space import Space
 from surrobench.core.types import Array
 
 
+def in_cube(X: Array) -> Array:
+    """Which rows are within the bounds, but for round-off. Past results may not be."""
+    return np.asarray((np.abs(X - 0.5) < 0.5 + 1e-9).all(axis=1))
+
+
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """Evaluated points, a row each. F and G are NaN where the simulator failed."""
@@ -49,7 +54,7 @@ class History(Outcome):
     def at_case(self) -> "History":
         """Only the designs that count: within the bounds and at the held conditions."""
         keep = (np.abs(self.conditions - self.held) < 1e-12).all(axis=1)
-        keep &= (np.abs(self.X - 0.5) < 0.5 + 1e-9).all(axis=1)
+        keep &= in_cube(self.X)
         if keep.all():
             return self
         per_point = ("X", "F", "G", "round", "conditions")

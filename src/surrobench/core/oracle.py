@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from surrobench.core.history import History, Outcome
+from surrobench.core.history import History, Outcome, in_cube
 from surrobench.core.problem import Problem, Simulated
 from surrobench.core.types import Array, Columns, Generator
 
@@ -65,7 +65,7 @@ class Oracle:
             self._keep(X, problem.conditions.encode(past), past, self._keys(past))
             # What a strategy asks for on repeating a past point may differ by round-off.
             echoes = self._keys({**past, **self.space.decode(X)})
-            inside = (np.abs(X - 0.5) < 0.5 + 1e-9).all(axis=1)
+            inside = in_cube(X)
             self._row_of |= {key: i for i, key in enumerate(echoes) if inside[i]}
         self._method_seconds, self._resumed = 0.0, time.process_time()
 
@@ -207,7 +207,7 @@ class Oracle:
         start, end = self._count, self._count + len(X)
         if end > len(self._rows):
             self._rows = np.resize(self._rows, (2 * end, self._rows.shape[1]))
-        values = (X, *self._problem.minimised(outputs), conditions, self._round)
+        values: tuple[Any, ...] = (X, *self._problem.minimised(outputs), conditions, self._round)
         for block, value in zip(self._blocks, values, strict=True):
             self._rows[start:end, block] = value
         self._row_of.update(zip(keys, range(start, end), strict=True))

@@ -54,7 +54,7 @@ class Stored:
                 continue
             *records, end = read_journal(journal_path(self.folder, run["key"])) or [{"type": ""}]
             if end["type"] != "end":
-                raise InputError(f"{self.folder}: the study is unfinished; run it again to go on")
+                raise _unfinished(self.folder)
             yield StoredRun(run["labels"], end["status"], end.get("reason", ""), records, end)
 
     def problem(self, label: str) -> Problem:
@@ -70,6 +70,10 @@ class Stored:
         )
 
 
+def _unfinished(folder: Path) -> InputError:
+    return InputError(f"{folder}: the study is unfinished; run it again to go on")
+
+
 def _not_stored(designs: Columns) -> Columns:
     raise InputError("a results folder does not hold the simulator")
 
@@ -83,6 +87,8 @@ def open_folder(folder: Path) -> Stored:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         version = manifest["format"]
     except OSError:
+        if (folder / "locks").is_dir():
+            raise _unfinished(folder) from None
         raise InputError(f"{folder} is not a results folder: it has no {MANIFEST}") from None
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{folder / MANIFEST} is damaged, or is not ours") from None

@@ -38,7 +38,7 @@ def perform(task: Task, folder: Path, jobs: int) -> None:
             try:
                 journal.end("done", **work(journal))
             except Unsuitable as error:
-                journal.end("skipped", reason=str(error))
+                record_crash(journal, str(error), traceback.format_exc(), "skipped")
             except (Exception, SystemExit) as error:
                 if isinstance(error, SimulatorError) or _is_ours(error, folder):
                     raise
@@ -54,10 +54,10 @@ def _is_ours(error: BaseException, folder: Path) -> bool:
     return error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO, errno.EROFS)
 
 
-def record_crash(journal: Journal, reason: str, details: str) -> None:
+def record_crash(journal: Journal, reason: str, details: str, status: str = "crashed") -> None:
     log = journal.path.with_suffix(".log")
     log.write_text(details, encoding="utf-8")
-    journal.end("crashed", reason=reason, log=f"{log.parent.name}/{log.name}")
+    journal.end(status, reason=reason, log=f"{log.parent.name}/{log.name}")
 
 
 def perform_pickled(payload: bytes, folder: Path, jobs: int) -> str:

@@ -1,7 +1,7 @@
 """Stored optimisation runs as the frames of `Results`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -54,6 +54,14 @@ def read(stored: Stored) -> Results:
     for label, facts in stored.manifest["problems"].items():
         problem = stored.problem(label)
         runs = [_open(problem, run, facts["past"]) for run in stored.runs(label)]
+        # A method that gave up on some seeds alone must not be judged by the others only.
+        able = {run.labels["method"] for run in runs if run.status != "skipped"}
+        runs = [
+            replace(run, status="crashed")
+            if run.status == "skipped" and run.labels["method"] in able
+            else run
+            for run in runs
+        ]
         if len(problem.objectives) > 1:
             scales[label] = quality.scales_of(
                 problem, [r.trace for r in runs if r.status == "done"]

@@ -47,7 +47,7 @@ def shares_by_seed(fronts: Sequence[Array], seeds: Sequence[Any]) -> Array:
     """The ONVGR of each front, among those with its seed."""
     shares, group = np.zeros(len(fronts)), pd.factorize(pd.Series(seeds), use_na_sentinel=False)[0]
     for rivals in (np.flatnonzero(group == each) for each in np.unique(group)):
-        shares[rivals] = onvgr([fronts[i] for i in rivals])
+        shares[rivals] = onvgr([fronts[i] for i in rivals.tolist()])
     return shares
 
 

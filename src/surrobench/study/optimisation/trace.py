@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from surrobench.core.history import Outcome
+from surrobench.core.history import Outcome, in_cube
 from surrobench.core.problem import Problem
 from surrobench.core.types import Array
 from surrobench.study.journal import Record
@@ -51,7 +51,7 @@ class Trace:
             if each.held is not None:
                 keep &= np.abs(values - each.held) <= 1e-12 * (each.high - each.low)
             elif not each.choices and each.levels > 1:
-                keep &= np.abs(each.encode(values) - 0.5) < 0.5 + 1e-9
+                keep &= in_cube(each.encode(values)[:, None])
         return keep
 
     @cached_property
