@@ -14,7 +14,7 @@ _HOMES = {
     "check": "api",
     "problem": "api",
     "surrogate": "api",
-    "fit": "fitting",
+    "fit": "api",
     "tables": "report.build",
     "verdicts": "report.verdict",
     "standings": "analysis.standings",

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from surrobench.study.task import Plan
 
 if TYPE_CHECKING:
     from surrobench.analysis.gate.findings import Findings
+    from surrobench.study.accuracy.fit import Fit, Names, Table
     from surrobench.study.results import Results
 
 Location = str | os.PathLike[str]
@@ -95,6 +97,36 @@ def carry_out(
         if report and not (stamp.exists() and stamp.read_text() == _report_inputs(results)):
             _write(results)
     return results
+
+
+def fit(
+    table: "Table",
+    inputs: "Names" = (),
+    outputs: "Names" = (),
+    *,
+    surrogates: Sequence[Any] = (),
+    group: "Names" = (),
+    choices: "Names" = (),
+    snapshots: Location | None = None,
+    max_points: int = 2000,
+    seed: int = 0,
+    out: Location | None = None,
+    jobs: int | None = None,
+    report: bool = True,
+    quiet: bool = False,
+) -> "Fit":
+    """Cross-validate surrogates on a table, in the results folder `out`.
+
+    `inputs` may be "rest". `group` holds rows that agree in those columns out together, and
+    `choices` are columns to take as labels.
+    """
+    from surrobench.study.accuracy.fit import Fit, table_study
+
+    study, problem = table_study(
+        table, inputs, outputs, surrogates=surrogates, group=group, choices=choices,
+        snapshots=snapshots, max_points=max_points, seed=seed, quiet=quiet,
+    )  # fmt: skip
+    return Fit(run(study, out, jobs=jobs, report=report, quiet=quiet), study, problem)
 
 
 def load(folder: Location) -> "Results":
