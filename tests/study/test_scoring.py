@@ -124,3 +124,11 @@ def test_a_design_that_takes_the_whole_budget_is_told(run_study):
 def test_no_variable_is_overwritten_by_a_noise_free_column():
     with pytest.raises(sb.InputError, match="'y_noise_free'"):
         sb.Problem("p", [sb.Variable("y_noise_free")], [sb.Output("y", "min")], dict, noise=0.1)
+
+
+def test_runs_that_end_early_are_told_with_the_range_of_their_calls(run_study):
+    def short(oracle, rng):
+        oracle.evaluate(rng.random((9 + oracle.seed, 1)))
+
+    results = run_study(problems=[parabola()], strategies=[short], budget=11, seeds=3)
+    assert results.summary()["note"][0].startswith("2 of 3 ended after 9 to 10 calls")

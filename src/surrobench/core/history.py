@@ -26,7 +26,7 @@ class Outcome:
 
     @property
     def failed(self) -> Array:
-        return np.isnan(self.F).any(axis=1)
+        return np.asarray(np.isnan(self.F).any(axis=1))
 
     @property
     def violation(self) -> Array:

@@ -19,8 +19,8 @@ from surrobench.study.results import Results
 
 # Each is the function `section` of a module in sections/.
 SECTIONS = (
-"ranking", "progress", "fronts", "claims", "designs", "maps", "choices", "failures",
-"accuracy", "fields", "across", "provenance",
+    "ranking", "progress", "fronts", "claims", "designs", "maps", "choices", "failures",
+    "accuracy", "fields", "across", "provenance",
 )  # fmt: skip
 MANY, FEW = 8, 3  # problems: past MANY, only the first FEW get every figure
 SLICE = 20_000  # rows

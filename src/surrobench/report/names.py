@@ -35,4 +35,5 @@ def listed(names: Sequence[str], most: int = 6) -> str:
     """a, b and c; a long list ends with how many more there are."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    comma = "; " if any("," in name for name in names) else ", "
+    return " and ".join(filter(None, [comma.join(names[:-1]), *names[-1:]]))

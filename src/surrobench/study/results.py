@@ -1,6 +1,7 @@
 """Results as frames. They are derived from the journals on loading, and never stored."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -159,9 +160,17 @@ def _note(runs: pd.DataFrame) -> str:
         if reason:
             text = reason if status == "done" else f"{status}: {reason}"
             alike.setdefault(text.partition(" ")[0], []).append(text)
-    return "; ".join(
-        f"{len(texts)} of {len(runs)} {texts[0]}{', or the like' if len(set(texts)) > 1 else ''}"
-        for texts in alike.values()
+    return "; ".join(f"{len(texts)} of {len(runs)} {_as_one(texts)}" for texts in alike.values())
+
+
+def _as_one(texts: list[str]) -> str:
+    """Sentences that differ only in their numbers become one, with the range of each."""
+    split = [re.split(r"(\d+(?:\.\d+)?(?:e[-+]\d+)?)", text) for text in texts]
+    if len({tuple(parts[::2]) for parts in split}) > 1:
+        return f"{texts[0]}, among other reasons"
+    return "".join(
+        same[0] if len(set(same)) == 1 else f"{min(same, key=float)} to {max(same, key=float)}"
+        for same in zip(*split, strict=True)
     )
 
 

@@ -28,13 +28,14 @@ def section(results: Results) -> Iterator[Block]:
         frame["example"] = frame["example"].str.slice(0, 160)
         place = frame["method"].map({method: i for i, method in enumerate(ranked.medians)})
         frame = frame.assign(place=place).sort_values(["place", "calls"], ascending=[True, False])
+        frame = frame.drop(columns="place")
+        if frame["reason"].equals(frame["example"]):
+            frame = frame.drop(columns="example")
         yield chapter_of(name)
         yield Table(
             f"failures-{name}",
             "Failed calls",
             "Over all seeds, beside the quality that the method still reached. A failed call "
             "costs as much as any other. Each is in evaluations.csv.",
-            frame.drop(
-                columns=["place", "example"][: 1 + frame["reason"].equals(frame["example"])]
-            ),
+            frame,
         )
