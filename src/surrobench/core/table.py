@@ -132,4 +132,6 @@ def _ends_in_totals(frame: pd.DataFrame) -> bool:
     values = values[:, np.isfinite(values[-1]) & ~np.isinf(values).any(axis=0)]
     sums = np.nansum(values[:-1], axis=0)
     several = np.count_nonzero(np.nan_to_num(values[:-1]), axis=0) > 2  # not one factor at a time
-    return np.count_nonzero(sums[several]) > 1 and np.allclose(values[-1], sums, rtol=5e-4, atol=0)
+    if np.count_nonzero(sums[several]) < 2:
+        return False
+    return np.allclose(values[-1], sums, rtol=5e-4, atol=0)

@@ -57,6 +57,7 @@ def test_what_cannot_work_is_skipped_and_what_breaks_ranks_last(run_study):
     runs = results.runs.set_index(["design", "size", "method"]).sort_index()
     assert "too few points" in runs.loc[("lhs", 5, "quadratic"), "reason"]
     assert set(runs.loc["box-behnken", "status"]) == {"skipped"}
+    assert len(runs.loc["box-behnken"]) == 3  # once a surrogate, not once a size
     assert runs.loc["ccd"].index.unique("size").tolist() == [9]
     last = results.summary().query("design == 'ccd'").iloc[-1]
     assert (last["method"], last["crashed"], last["median"]) == ("Broken", 1, np.inf)
@@ -132,6 +133,12 @@ def test_merged_folders_keep_their_predictions(run_study, tmp_path, monkeypatch)
     merged = sb.write_report(tmp_path / "linear", tmp_path / "rbf", out=tmp_path / "both")
     together = run_study(**keys, surrogates=["linear", "rbf"])
     pd.testing.assert_frame_equal(merged.contests[0].scores, together.contests[0].scores)
+
+
+def test_no_error_is_divided_by_that_of_an_exact_fit(run_study):
+    keys = {"surrogates": ["linear", "quadratic"], "sizes": 20, "seeds": 1}
+    shown = tables(run_study(problems=[bowl(cheap=True), "branin"], **keys))["relative-rmse"].frame
+    assert shown.iloc[:, 0].str.startswith("branin").tolist() == [True]
 
 
 def test_the_report_divides_by_the_best_single_model_and_draws(run_study):

@@ -142,6 +142,8 @@ def test_an_edited_file_is_fitted_again(fit, tmp_path):
         (noisy(20) * factor).to_csv(tmp_path / "t.csv", index=False, header=False)
         errors.append(fit(tmp_path / "t.csv", [1, 2], [3]).results.runs["rmse"][0])
     assert errors[1] == pytest.approx(2 * errors[0])
+    (tmp_path / "t.csv").unlink()  # results need the table no longer
+    assert sb.load(tmp_path / "results").runs["rmse"][0] == errors[1]
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ MAX_PANELS, MAX_COLUMNS, MAX_DOTS = 9, 7, 1500
 
 
 def section(results: Results) -> Iterator[Block]:
-    if results.stored.manifest["kind"] != "accuracy":
+    if "rmse" not in results.runs:
         return
     done = results.runs[results.runs["status"] == "done"]
     for name, runs in done.groupby("problem", sort=False):
