@@ -102,6 +102,13 @@ def test_an_edit_makes_runs_stale_and_deletes_nothing(study, tmp_path, edited):
     assert tally(tmp_path / "started") == 0
 
 
+def test_an_edit_during_a_study_stops_it(study, tmp_path):
+    editing = "    Path(__file__).with_name('step.py').write_text('STEP = 0.5')\n    while True:"
+    (tmp_path / "method.py").write_text(METHOD.replace("    while True:", editing))
+    with pytest.raises(sb.InputError, match="edited during the study"):
+        study()
+
+
 def test_a_changed_closure_is_not_taken_for_the_old_one(run_study):
     def at(x):
         return lambda oracle, rng: oracle.evaluate([x, x])

@@ -107,3 +107,10 @@ def test_the_command_starts_from_an_empty_table(problem, text):
     designs = pd.read_csv(io.StringIO(result.stdout))
     assert list(designs) == ["x", "metal"]
     assert sorted(designs["x"].astype(int)) == list(range(10))  # a Latin hypercube
+
+
+def test_equal_outputs_give_no_interval():
+    runs = pd.DataFrame({"x1": range(8), "x2": [3, 9, 1, 14, 6, 11, 0, 7], "f": 5.0})
+    row = sb.suggest("branin", runs).iloc[0]
+    assert row["f_predicted"] == 5
+    assert row[["f_low", "f_high"]].isna().all()

@@ -28,8 +28,11 @@ class Entry:
     label: str
     options: Mapping[str, Any] = field(default_factory=dict)
     base: Path = Path()
+    stamp: str = ""  # of the file that it names, as that was when the study was read
 
     def target(self, registry: Registry) -> Any:
+        if self.stamp and self.stamp != _stamp(self.source, self.base):
+            raise InputError(f"{self.source} was edited during the study; run the study again")
         return registry.load(self.located(self.source)) if self.is_named else self.source
 
     @property
@@ -62,6 +65,11 @@ class Entry:
             raise InputError(f"{self.kind} {self.label!r} cannot be built: {reason}") from error
 
 
+def _stamp(source: Any, base: Path) -> str:
+    match = _OBJECT_IN_FILE.fullmatch(source) if isinstance(source, str) else None
+    return source_digest(file.resolve()) if match and (file := base / match[1]).is_file() else ""
+
+
 def _map_objects(value: Any, change: Any) -> Any:
     if isinstance(value, str) and (match := _OBJECT_IN_FILE.fullmatch(value)):
         return change(*match.groups())
@@ -83,7 +91,8 @@ def parse_entry(kind: str, written: Any, base: Path = Path()) -> Entry:
         raise InputError(f"a {kind} is a name, or a table with a 'name'; not {source!r}")
     if label is not None and not (isinstance(label, str) and label.strip()):
         raise InputError(f"the label of {kind} {source!r} must be some text")
-    return Entry(kind, source, label or _own_name(source), options, base.absolute())
+    label = label or _own_name(source)
+    return Entry(kind, source, label, options, base.absolute(), _stamp(source, base))
 
 
 def _own_name(source: Any) -> str:

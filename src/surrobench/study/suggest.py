@@ -76,7 +76,8 @@ def suggest(
             raise InputError(f"the surrogate cannot be fitted to these runs: {error}") from None
         X = np.vstack([X, more])
         frame = pd.DataFrame(problem.decode(X))
-        for name, values in _predictions(problem, models, X).items() if models and len(X) else ():
+        predicted = _predictions(problem, models, finished, X) if models and len(X) else {}
+        for name, values in predicted.items():
             while name in frame or any(name == each.name for each in problem.outputs):
                 name += "'"
             frame[name] = values
@@ -141,7 +142,7 @@ def _rest_of_design(loop: ModelBased, oracle: Oracle, size: int, known: Array) -
     return np.delete(design, linear_sum_assignment(cdist(known, design))[1], axis=0)
 
 
-def _predictions(problem: Problem, models: Models, X: Array) -> dict[str, Array]:
+def _predictions(problem: Problem, models: Models, known: Columns, X: Array) -> dict[str, Array]:
     """In the user's units and signs. An interval is symmetric on the scale that its model chose."""
     scaled = {  # output: its model, and the factor and offset that lead back to it
         problem.limits[j][0]: (model, 1 / problem.limits[j][2], problem.limits[j][1])
@@ -158,6 +159,8 @@ def _predictions(problem: Problem, models: Models, X: Array) -> dict[str, Array]
         mean, std = model.warped(models.features(X))
         band = getattr(model, "unwarp", np.asarray)(mean + np.outer([-Z_95, 0, Z_95], std))
         low, middle, high = np.sort(factor * band + offset, axis=0)
+        if len(np.unique(known[name][np.isfinite(known[name])])) < 2:  # no scale for an error
+            low = high = np.full(len(X), math.nan)
         columns |= {f"{name}_predicted": middle, f"{name}_low": low, f"{name}_high": high}
     if models.limits or models.success:
         columns["feasible_probability"] = np.exp(models.log_feasibility(X))
