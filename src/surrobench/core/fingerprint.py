@@ -42,9 +42,10 @@ def imported_files(file: Path) -> set[Path]:
 
     Importing a package counts as importing all of it, since a registry loads by name.
     """
-    root = file.parent
-    while (root / "__init__.py").exists():
-        root = root.parent
+    top = file
+    while (top.parent / "__init__.py").exists():
+        top = top.parent
+    alone = top == _PACKAGE or _is_installed(top)  # its neighbours are other people's libraries
     found: set[Path] = set()
     waiting = [file]
     while waiting:
@@ -53,10 +54,16 @@ def imported_files(file: Path) -> set[Path]:
             continue
         found.add(current)
         for level, module, names in _imports(current.read_bytes()):
-            bases = [current.parents[level - 1]] if level else {root, file.parent}
+            if alone and not level and module.partition(".")[0] != top.stem:
+                continue
+            bases = [current.parents[level - 1]] if level else {top.parent, file.parent}
             for base in bases:
                 waiting += _files(base.joinpath(*module.split(".")), names)
     return found
+
+
+def _is_installed(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
 
 
 def _files(target: Path, names: tuple[str, ...]) -> Iterator[Path]:
@@ -111,7 +118,7 @@ def _module_digest(name: str) -> str:
     if top == "__main__" or top in sys.stdlib_module_names or not file.endswith(".py"):
         return ""
     version = getattr(sys.modules.get(top), "__version__", None)
-    if top != "surrobench" and version and "site-packages" in Path(file).parts:
+    if top != "surrobench" and version and _is_installed(Path(file)):
         return f"{top} {version}"
     return source_digest(Path(file).resolve())
 
