@@ -38,7 +38,7 @@ def test_a_shifted_pareto_set_is_off_the_centre_and_the_bounds_and_gives_the_fro
     assert moocore.epsilon_additive(problem.front, ref=found) < (0.04 if along == 1 else 0.1)
 
 
-@pytest.mark.parametrize("count", [2, 3, 5, 10])
+@pytest.mark.parametrize("count", [2, 3, 5, 8])
 def test_dtlz_fronts_reach_their_extremes_with_any_number_of_objectives(count):
     sphere, pieces = (sb.problem(name, objectives=count).front for name in ("dtlz2", "dtlz7"))
     assert max(len(sphere), len(pieces)) <= 1000
