@@ -41,6 +41,7 @@ def test_egobox_swallows_neither_an_error_nor_ctrl_c(play):
             raise SimulatorError("the licence has run out")
         return problem.simulate(designs)
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background shell ignores it
     with pytest.raises(SimulatorError):
         play("egobox", problem, 12, oracle={"simulate": simulate})
     with pytest.raises(KeyboardInterrupt):
