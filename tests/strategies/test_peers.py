@@ -32,8 +32,10 @@ def test_is_told_the_constraints(play, name):
     assert history.X[history.feasible].min() == pytest.approx(0.7, abs=0.01)
 
 
-def test_egobox_swallows_neither_an_error_nor_ctrl_c(play):
+def test_egobox_swallows_neither_an_error_nor_ctrl_c(play, request):
     pytest.importorskip("egobox")
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # CI may ignore it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     problem = parabola()
 
     def simulate(designs):
