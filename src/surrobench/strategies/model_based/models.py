@@ -13,7 +13,7 @@ from surrobench.surrogates.gp.regressor import GaussianProcess, Process
 
 RETUNE = 1.05  # parameters are tuned again once the data have grown by this factor
 AFRESH = 1.5  # and from a cold start, to leave a poor local optimum
-SETTLED = 300  # until there are this many points: by then it is slow and changes little
+SETTLED = 300  # for a Gaussian process up to this many points: then it is slow and gains little
 WARINESS, MARGIN = 3, 0.3  # see `log_caution`
 
 
@@ -118,7 +118,8 @@ class Models:
 def fit_models(surrogate: Any, history: History, last: Models | None = None) -> Models:
     """Fit every output to the calls that succeeded, starting from the `last` round's models."""
     tune = last is None or _passed(RETUNE, len(last.history), len(history))
-    if last and len(history) < SETTLED and _passed(AFRESH, len(last.history), len(history)):
+    settled = len(history) >= SETTLED and isinstance(surrogate, GaussianProcess)
+    if last and not settled and _passed(AFRESH, len(last.history), len(history)):
         last = None
     success = None
     if history.failed.any():
