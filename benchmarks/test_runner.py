@@ -24,7 +24,7 @@ def singly(oracle, rng):
 
 
 @pytest.mark.parametrize(
-    ("budget", "seeds", "jobs"), [(10_000, 1, 1), (1, 500, 1), (1000, 200, 1), (1000, 200, 2)]
+    ("budget", "seeds", "jobs"), [(10_000, 1, 1), (1, 500, 1), (1000, 60, 1), (1000, 60, 2)]
 )
 def test_running_and_loading(benchmark, tmp_path, budget, seeds, jobs):
     """Divide the first by its calls, the second by its runs, and the third by the fourth."""
