@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from surrobench.core.types import Array
 from surrobench.surrogates.bootstrap import Resamples, has_variance, successor
 from surrobench.surrogates.gp.regressor import GaussianProcess, Process
-from surrobench.surrogates.make import make_surrogate
+from surrobench.surrogates.make import inform, make_surrogate
 from surrobench.surrogates.polynomial import Polynomial
 
 
@@ -48,13 +48,7 @@ Response = Process | Regression
 
 def prepare(spec: Any, noisy: bool, seed: int) -> Any:
     """The unfitted surrogate of a run: told about the noise, and seeded where it is not."""
-    surrogate = make_surrogate(spec)
-    if hasattr(surrogate, "get_params"):
-        for key, value in surrogate.get_params().items():
-            name = key.rpartition("__")[2]
-            if value is None and name in ("noisy", "random_state"):
-                surrogate.set_params(**{key: noisy if name == "noisy" else seed})
-    return surrogate
+    return inform(make_surrogate(spec), noisy=noisy, random_state=seed)
 
 
 def fit_response(
