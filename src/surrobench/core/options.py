@@ -1,16 +1,20 @@
-"""Check what the user wrote against a signature or a pydantic model."""
+"""Check what the user wrote against a signature or a pydantic model.
+
+Importing pydantic is a third of a worker's start, so it waits until there is something to check.
+"""
 
 import inspect
 import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
-
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from surrobench.core.errors import InputError, unknown
 
-Model = TypeVar("Model", bound=BaseModel)
+if TYPE_CHECKING:
+    from pydantic import BaseModel, ValidationError
+
+Model = TypeVar("Model", bound="BaseModel")
 
 
 def parameters(factory: Callable[..., Any]) -> dict[str, inspect.Parameter]:
@@ -34,6 +38,8 @@ def check_options(factory: Callable[..., Any], options: Mapping[str, Any]) -> di
         annotation = known[key].annotation
         if annotation in (inspect.Parameter.empty, Any) or isinstance(annotation, str):
             continue
+        from pydantic import ConfigDict, TypeAdapter, ValidationError
+
         config = ConfigDict(arbitrary_types_allowed=True, allow_inf_nan=False)
         try:
             adapter: Any = TypeAdapter(tuple[annotation], config=config)  # type: ignore[valid-type]
@@ -64,7 +70,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not valid TOML: {error}") from None
 
 
-def explain(error: ValidationError, model: type[BaseModel]) -> InputError:
+def explain(error: "ValidationError", model: "type[BaseModel]") -> InputError:
     """The first of pydantic's complaints about `model`, as one line."""
     first = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     if first["type"] == "extra_forbidden":
@@ -81,6 +87,8 @@ def explain(error: ValidationError, model: type[BaseModel]) -> InputError:
 
 def validate(model: type[Model], data: Mapping[str, Any], where: str) -> Model:
     """`data` as a `model`, or an error that starts with `where`."""
+    from pydantic import ValidationError
+
     try:
         return model.model_validate(data)
     except ValidationError as error:

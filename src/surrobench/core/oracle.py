@@ -118,20 +118,21 @@ class Oracle:
             paid = fresh[: self.remaining]
             rows = list(range(self._count, self._count + len(X)))
             if paid:
-                where = np.tile(self._held, (len(X), 1)) if conditions is None else conditions
-                designs = {name: values[paid] for name, values in designs.items()}
+                new = slice(None) if len(paid) == len(X) else paid  # a slice copies nothing
+                where = self._held if conditions is None else conditions[new]
+                designs = {name: values[new] for name, values in designs.items()}
                 expected = self._in_user_signs(predicted, len(X), paid)
                 try:
                     outputs = self._pay(designs, expected)
                 except BaseException as error:
                     self.error, self.shut = error, "the simulator or the journal broke"
                     raise
-                self._keep(X[paid], where[paid], outputs, [keys[i] for i in paid])
+                self._keep(X[new], where, outputs, [keys[i] for i in paid])
             self._repeats = 0 if paid else self._repeats + max(len(X), 1)
             self.shut = self._reason_to_shut()
             if len(paid) < len(fresh):
                 raise Finished(self.shut)
-            answers = self._rows[rows if self.noisy else [self._row_of[key] for key in keys]]
+            answers = self._rows.take(rows if self.noisy else [self._row_of[k] for k in keys], 0)
             return Outcome(X, answers[:, self._blocks[1]], answers[:, self._blocks[2]])
         finally:
             self._resumed = time.process_time()
