@@ -16,6 +16,16 @@ TRIVIAL = sb.Problem(
     lambda d: {"y": d["a"]},
 )
 QUICK = Path(__file__).parents[1] / "problems/reversible-aerofoil/quick.toml"
+FILES = {
+    "analytic.toml": "problems = ['branin', 'zdt1']\nstrategies = ['random', 'nec']\nbudget = 20",
+    "accuracy.toml": "problems = 'branin'\nsurrogates = ['quadratic', 'gp']",
+    "file.toml": "problems = 'problem.toml'\nstrategies = ['random', 'ei']\nbudget = 8",
+    "sleeping.toml": "problems = 'sleeper.toml'\nstrategies = 'random'\nbudget = 16\nseeds = 8",
+    "problem.toml": "function = 'model.py:f'\nvariables.x = {low=0, high=1}\nobjectives.y = 'min'",
+    "sleeper.toml": "command = ['sh', '-c', 'sleep 1; echo y $0', '{x}']\n"
+    "variables.x = {low=0, high=1}\nobjectives.y = 'min'\noutputs.y.pattern = 'y (.+)'",
+    "model.py": "def f(x):\n    return {'y': x * x}",
+}
 
 
 def singly(oracle, rng):
@@ -36,9 +46,30 @@ def test_running_and_loading(benchmark, tmp_path, budget, seeds, jobs):
     assert len(results.evaluations) == budget * seeds
 
 
-@pytest.mark.parametrize("words", [["--help"], ["list"], ["run", str(QUICK)]], ids=lambda w: w[0])
-def test_a_command_that_computes_nothing(benchmark, tmp_path, words):
-    """The warm-up round makes the study, so the timed ones find it finished."""
-    line = [sys.executable, "-m", "surrobench", *words]
-    options = {"cwd": tmp_path, "capture_output": True, "check": True}
-    assert benchmark.pedantic(subprocess.run, (line,), options, rounds=5, warmup_rounds=1).stdout
+@pytest.fixture
+def command(tmp_path):
+    for name, text in FILES.items():
+        (tmp_path / name).write_text(text)
+    return lambda *words: subprocess.run(
+        [sys.executable, "-m", "surrobench", *words], cwd=tmp_path, capture_output=True, check=True
+    )
+
+
+@pytest.mark.parametrize("word", ["--help", "list"])
+def test_a_command_that_computes_nothing(benchmark, command, word):
+    assert benchmark.pedantic(command, (word,), rounds=5, warmup_rounds=1).stdout
+
+
+@pytest.mark.parametrize(
+    "study", [QUICK, "analytic.toml", "accuracy.toml", "file.toml"], ids=lambda s: Path(s).stem
+)
+def test_a_finished_study(benchmark, command, study):
+    first = command("run", study)
+    again = benchmark.pedantic(command, ("run", study), rounds=5)
+    assert again.stdout == first.stdout and again.stderr.startswith(b"0 runs to make")
+
+
+def test_eight_calls_in_flight(benchmark, command):
+    """128 calls that sleep 1 s: all beyond 16 s is our cost, the report included."""
+    words = "run", "sleeping.toml", "--jobs", "8"
+    assert b"No simulator call failed" in benchmark.pedantic(command, words).stdout

@@ -3,18 +3,21 @@
 import os
 import re
 import shlex
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from surrobench.core.errors import InputError
-from surrobench.core.fingerprint import digest, file_digest, package_digest
+from surrobench.core.fingerprint import digest, package_digest
 from surrobench.core.problem import Problem
 from surrobench.study.entry import make_problem
-from surrobench.study.runner import execute, pending, plan_study
+from surrobench.study.finished import NOTE, finished_cases, note_finished, question
+from surrobench.study.runner import count_jobs, execute, plan_study, tally
 from surrobench.study.spec import Study, read_study
-from surrobench.study.store import MANIFEST, claim, open_folder
-from surrobench.study.task import Plan
+from surrobench.study.store import Stored, claim, open_folder
+from surrobench.study.task import Case, Plan
 
 if TYPE_CHECKING:
     from surrobench.analysis.gate.findings import Findings
@@ -22,7 +25,7 @@ if TYPE_CHECKING:
     from surrobench.study.results import Results
 
 Location = str | os.PathLike[str]
-_STAMP = ".report"  # lets a finished study keep its report
+_STAMP = ".report"  # lets a finished study keep its report and its ranking
 
 
 def problem(name: Any, /, **options: Any) -> Problem:
@@ -41,20 +44,30 @@ def prepare(
     study: Study | Location, out: Location | None = None, seeds: int | None = None
 ) -> tuple[Plan, Path, str]:
     """Check a study: (its plan, its results folder, the command that runs it)."""
+    read, folder, command = _read(study, out, seeds)
+    return _plan(read, study), folder, command
+
+
+def _read(
+    study: Study | Location, out: Location | None, seeds: int | None
+) -> tuple[Study, Path, str]:
     file = None if isinstance(study, Study) else Path(study)
     study = study if isinstance(study, Study) else read_study(Path(study))
     if seeds is not None:
         study = study.changed(seeds=seeds)
-    try:
-        plan = plan_study(study)
-    except InputError as error:
-        if file is None:
-            raise
-        raise InputError(f"{file}: {error}") from None
     if out is None:
         out = Path("results") / (re.sub(r"[^\w.+ -]", "-", study.name).strip(". ") or "study")
     words = ["surrobench", "run", str(file), *(["--seeds", str(seeds)] if seeds else [])]
-    return plan, Path(out), shlex.join(words) if file else ""
+    return study, Path(out), shlex.join(words) if file else ""
+
+
+def _plan(study: Study, origin: Study | Location) -> Plan:
+    try:
+        return plan_study(study)
+    except InputError as error:
+        if isinstance(origin, Study):
+            raise
+        raise InputError(f"{Path(origin)}: {error}") from None
 
 
 def run(
@@ -71,8 +84,37 @@ def run(
 
     `jobs` is the number of processes and of solver calls in flight; by default, all cores.
     """
-    plan, folder, command = prepare(study, out, seeds)
-    return carry_out(plan, folder, command, jobs, scheduler, report, quiet)
+    with completed(study, out, jobs, seeds, scheduler, quiet) as (folder, cases):
+        return reported(folder, cases, report)
+
+
+@contextmanager
+def completed(
+    origin: Study | Location,
+    out: Location | None,
+    jobs: int | None,
+    seeds: int | None,
+    scheduler: str | None,
+    quiet: bool,
+) -> Iterator[tuple[Path, Sequence[Case]]]:
+    """Make what a study lacks, and hold its folder: (the folder, the study's problems)."""
+    study, folder, command = _read(origin, out, seeds)
+    asked = question(study, folder, command)
+    if (folder / NOTE).exists():
+        if jobs is not None:
+            count_jobs(jobs)  # a bad number is refused whether or not there is work
+        with claim(folder):
+            if cases := finished_cases(asked, study, folder):
+                if not quiet:
+                    runs = open_folder(folder).manifest["runs"]
+                    print(tally(len(runs), sum(bool(r["skip"]) for r in runs)), file=sys.stderr)
+                yield folder, cases
+                return
+    plan = _plan(study, origin)
+    with claim(folder):
+        execute(plan, folder, jobs=jobs, scheduler=scheduler, command=command, quiet=quiet)
+        note_finished(asked, plan, folder)
+        yield folder, plan.cases
 
 
 def carry_out(
@@ -84,18 +126,20 @@ def carry_out(
     report: bool,
     quiet: bool,
 ) -> "Results":
+    with claim(folder):
+        execute(plan, folder, jobs=jobs, scheduler=scheduler, command=command, quiet=quiet)
+        return reported(folder, plan.cases, report)
+
+
+def reported(folder: Path, cases: Sequence[Case], report: bool) -> "Results":
+    """The results of a claimed folder, whose report is written unless it is up to date."""
     from surrobench.study.results import drawn_like
 
-    with claim(folder):
-        stamp = folder / _STAMP
-        if pending(plan, folder):
-            stamp.unlink(missing_ok=True)
-        execute(plan, folder, jobs=jobs, scheduler=scheduler, command=command, quiet=quiet)
-        results = load(folder)
-        for case in plan.cases:  # a folder holds no code, so the user's drawings need the plan
-            results.problems[case.label] = drawn_like(results.problems[case.label], case.problem())
-        if report and not (stamp.exists() and stamp.read_text() == _report_inputs(results)):
-            _write(results)
+    results = load(folder)
+    for case in cases:  # a folder holds no code, so the user's drawings need the study's problems
+        results.problems[case.label] = drawn_like(results.problems[case.label], case.problem())
+    if report and kept_ranking(folder) is None:
+        _write(results)
     return results
 
 
@@ -155,19 +199,31 @@ def write_report(*folders: Location, out: Location | None = None) -> "Results":
 
 def _write(results: "Results") -> None:
     from surrobench.report.build import build_report
+    from surrobench.report.terminal import ranking
 
     stamp = results.stored.folder / _STAMP
     stamp.unlink(missing_ok=True)
     build_report(results)
-    stamp.write_text(_report_inputs(results))
+    text = b"" if (results.runs["status"] == "crashed").any() else ranking(results).encode()
+    stamp.write_bytes(_report_inputs(results.stored, text) + b"\n" + text)
 
 
-def _report_inputs(results: "Results") -> str:
-    """A hash of what a report is made from, and of which of its files are there."""
-    folder = results.stored.folder
+def kept_ranking(folder: Path) -> str | None:
+    """The ranking as text ("" if a run crashed); None unless the report is up to date."""
+    if not (folder / _STAMP).exists():
+        return None
+    inputs, _, text = (folder / _STAMP).read_bytes().partition(b"\n")
+    return text.decode() if inputs == _report_inputs(open_folder(folder), text) else None
+
+
+def _report_inputs(stored: Stored, ranking: bytes) -> bytes:
+    """A hash of what a report is made from, of which of its files are there, and of its ranking."""
+    folder = stored.folder
     parts = [*folder.glob("*.*"), *folder.glob("tables/*"), *folder.glob("figures/*")]
-    files = sorted(part.name for part in parts if part.name != _STAMP)
-    return digest(file_digest(folder / MANIFEST), package_digest(), files)
+    files = sorted(part.name for part in parts if not part.name.startswith("."))
+    # The note tells of the source that a command began with, which may be edited as it runs.
+    note = (folder / NOTE).exists() and (folder / NOTE).read_bytes()
+    return digest(stored.fingerprint(), package_digest(), note, files, ranking).encode()
 
 
 def baseline(folder: Location, path: Location) -> None:

@@ -35,7 +35,12 @@ def run(
         plan, folder, _ = api.prepare(study, out, seeds)
         print(*forecast(plan, pending(plan, folder), folder, count_jobs(jobs)), sep="\n")
         return
-    conclude(api.run(study, out, jobs=jobs, seeds=seeds, scheduler=scheduler))
+    with api.completed(study, out, jobs, seeds, scheduler, quiet=False) as (folder, cases):
+        if ranking := api.kept_ranking(folder):
+            print(ranking)
+            _point_to_report(folder)
+        else:
+            conclude(api.reported(folder, cases, report=True))
 
 
 def report(
@@ -49,14 +54,19 @@ def report(
 
 def conclude(results: "Results") -> None:
     """Print the ranking, and exit with 1 if a run crashed."""
+    from surrobench.api import kept_ranking
     from surrobench.report.terminal import ranking
 
     folder = results.stored.folder
-    print(ranking(results))
+    print(kept_ranking(folder) or ranking(results))
     crashed = results.runs[results.runs["status"] == "crashed"]
     for row in crashed.drop_duplicates(["problem", "method"]).itertuples():
         where = f"{row.method} on {row.problem}, seed {row.seed}"
         print(f"Crashed: {where}: {row.reason}\n  traceback: {folder / row.log}", file=sys.stderr)
-    print(f"Report: {folder / 'report.html'}", file=sys.stderr)
+    _point_to_report(folder)
     if len(crashed):
         raise typer.Exit(1)
+
+
+def _point_to_report(folder: Path) -> None:
+    print(f"Report: {folder / 'report.html'}", file=sys.stderr)

@@ -45,11 +45,14 @@ class Entry:
 
     def fingerprint(self, registry: Registry) -> str:
         """A hash of the code and the options, wherever the files lie."""
+        return digest(object_digest(self.target(registry)), self.options_digest())
+
+    def options_digest(self) -> str:
         options = _map_objects(
             dict(sorted(self.options.items())),
             lambda file, name: f"{source_digest((self.base / file).resolve())}:{name}",
         )
-        return digest(object_digest(self.target(registry)), object_digest(options))
+        return object_digest(options)
 
     @contextmanager
     def blamed(self) -> Iterator[None]:

@@ -1,5 +1,6 @@
 """Results as frames. They are derived from the journals on loading, and never stored."""
 
+import gc
 import math
 import re
 from collections.abc import Iterable, Mapping
@@ -212,5 +213,11 @@ def stack(blocks: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
 def read_results(stored: Stored) -> Results:
     if (kind := stored.manifest["kind"]) not in ("optimisation", "accuracy"):
         raise InputError(f"{stored.folder} holds an unknown kind of study; upgrade surrobench")
-    results: Results = import_module(f"surrobench.study.{kind}.frames").read(stored)
+    collecting = gc.isenabled()
+    gc.disable()  # journals are many small lists and no cycles; searching them adds half the time
+    try:
+        results: Results = import_module(f"surrobench.study.{kind}.frames").read(stored)
+    finally:
+        if collecting:
+            gc.enable()
     return results

@@ -40,13 +40,16 @@ def count_jobs(jobs: int | None) -> int:
     return jobs
 
 
+def tally(runs: int, skipped: int, tasks: Sequence[Task] = ()) -> str:
+    stored, total = runs - skipped - len(tasks), sum(task.calls for task in tasks)
+    cost = f": at most {total:,} simulator calls" if total else ", with no simulator call"
+    return f"{len(tasks):,} runs to make ({stored:,} stored, {skipped:,} skipped){cost}."
+
+
 def forecast(plan: Plan, tasks: Sequence[Task], folder: Path, jobs: int) -> list[str]:
     """What the tasks will cost, in sentences."""
     skipped = sum(bool(task.skip) for task in plan.tasks)
-    stored = len(plan.tasks) - skipped - len(tasks)
-    total = sum(task.calls for task in tasks)
-    cost = f": at most {total:,} simulator calls" if total else ", with no simulator call"
-    lines = [f"{len(tasks):,} runs to make ({stored:,} stored, {skipped:,} skipped){cost}."]
+    lines = [tally(len(plan.tasks), skipped, tasks)]
     for case in plan.cases:
         calls = sum(task.calls for task in tasks if task.labels["problem"] == case.label)
         if not calls or not isinstance(solver := case.problem().function, Solver):

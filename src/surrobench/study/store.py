@@ -6,7 +6,6 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
-from importlib import metadata
 from pathlib import Path, PurePath
 from typing import Any
 
@@ -14,6 +13,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 from surrobench.core.errors import InputError
+from surrobench.core.fingerprint import digest, file_digest
 from surrobench.core.problem import Output, Problem
 from surrobench.core.space import Variable
 from surrobench.core.types import Columns
@@ -56,6 +56,13 @@ class Stored:
             if end["type"] != "end":
                 raise _unfinished(self.folder)
             yield StoredRun(run["labels"], end["status"], end.get("reason", ""), records, end)
+
+    def fingerprint(self) -> str:
+        """A hash of the manifest and of every file of the runs that it lists."""
+        keys = {run["key"] for run in self.manifest["runs"]}
+        files = [file for file in self.folder.glob("runs/*") if file.stem in keys]
+        hashes = sorted((file.name, file_digest(file)) for file in files)
+        return digest(file_digest(self.folder / MANIFEST), hashes)
 
     def problem(self, label: str) -> Problem:
         """What was recorded of a problem: everything but its code."""
@@ -119,7 +126,7 @@ def claim(folder: Path) -> Iterator[None]:
 
 def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
     draft = folder / f"{MANIFEST}.new"
-    draft.write_text(json.dumps(manifest, default=_plain), encoding="utf-8")
+    draft.write_text(to_json(manifest), encoding="utf-8")
     draft.replace(folder / MANIFEST)
 
 
@@ -132,7 +139,7 @@ def manifest_of(plan: Plan, folder: Path, command: str) -> dict[str, Any]:
         "study": study,
         "command": command,
         "versions": versions(),
-        "problems": {c.label: _describe(c) | plan.extra.get(c.label, {}) for c in plan.cases},
+        "problems": {c.label: describe(c) | plan.extra.get(c.label, {}) for c in plan.cases},
         "runs": [
             {"key": task.key, "recipe": task.recipe, "labels": task.labels, "skip": task.skip}
             for task in plan.tasks
@@ -149,10 +156,12 @@ def relative(path: Path, start: Path) -> str:
 
 
 def versions() -> dict[str, str]:
+    from importlib import metadata
+
     return {"python": platform.python_version()} | {k: metadata.version(k) for k in _LIBRARIES}
 
 
-def _describe(case: Case) -> dict[str, Any]:
+def describe(case: Case) -> dict[str, Any]:
     problem = case.problem()
     return {key: getattr(problem, key) for key in _FACTS} | {
         "fingerprint": case.fingerprint,
@@ -160,6 +169,10 @@ def _describe(case: Case) -> dict[str, Any]:
         "variables": [asdict(each) for each in problem.variables],
         "outputs": [{key: getattr(o, key) for key in _OUTPUT_FACTS} for o in problem.outputs],
     }
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, default=_plain)
 
 
 def _plain(value: Any) -> Any:

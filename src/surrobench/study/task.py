@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from surrobench.core.problem import Problem
 from surrobench.study.entry import Entry, build_problem, parse_entries, problem_fingerprint
 from surrobench.study.journal import Journal
-from surrobench.study.spec import Study
+
+if TYPE_CHECKING:  # a worker needs no pydantic
+    from surrobench.study.spec import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,7 @@ class Case:
 _BUILT: dict[tuple[str, str, Path], Problem] = {}
 
 
-def cases_of(study: Study) -> list[Case]:
+def cases_of(study: "Study") -> list[Case]:
     """Build every problem afresh, since its files may have changed."""
     _BUILT.clear()
     cases = []
@@ -83,7 +85,7 @@ class Plan:
     """A checked study. `kind` names the package of study/ that planned it and will read it."""
 
     kind: str
-    study: Study
+    study: "Study"
     cases: Sequence[Case]
     tasks: Sequence[Task]
     extra: dict[str, Any]  # JSON that the reader needs, by problem label

@@ -1,20 +1,17 @@
 """Carry out one task, in whichever process it has come to."""
 
 import errno
-import os
 import random
 import sys
 import threading
-import time
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stdout
 from functools import lru_cache
 from pathlib import Path
 
 import cloudpickle
 import numpy as np
-import psutil
 from filelock import FileLock
 from threadpoolctl import ThreadpoolController
 
@@ -88,17 +85,3 @@ def _alone(seed: int) -> Iterator[None]:
 def _thread_pools(modules_loaded: int) -> ThreadpoolController:
     """Finding the pools takes milliseconds, so look again only after an import."""
     return ThreadpoolController()
-
-
-def die_with(parent: int) -> None:
-    """Make this worker end, with all it has started, as soon as the command has gone."""
-
-    def watch() -> None:
-        while os.getppid() == parent and psutil.pid_exists(parent):
-            time.sleep(0.1)
-        for child in psutil.Process().children(recursive=True):
-            with suppress(psutil.Error):
-                child.kill()
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

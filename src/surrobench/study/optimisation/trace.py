@@ -72,14 +72,18 @@ def read_trace(
         failure = ["failed" if np.isnan(y) else "" for y in past[problem.objectives[0].name]]
         told = {"designs": past, "outputs": past, "observed": past, "failure": failure}
         numbered.insert(0, (0, told | {"method_seconds": 0.0}))
-    sizes = [len(record["failure"]) for _, record in numbered]
+    chosen = [record for _, record in numbered]
+    sizes = np.array([len(record["failure"]) for record in chosen], dtype=int)
+    keys = set().union(*chosen)
 
     def gather(key: str, missing: Any, dtype: Any) -> Array:
-        parts = (r.get(key) or [missing] * n for (_, r), n in zip(numbered, sizes, strict=True))
-        return np.array([value for part in parts for value in part], dtype=dtype)
+        if key not in keys:
+            return np.array([missing], dtype=dtype).repeat(sizes.sum(), axis=0)
+        values = [v for r in chosen for v in r.get(key) or [missing] * len(r["failure"])]
+        return np.array(values, dtype=dtype)
 
     def column(key: str, name: str, dtype: Any) -> Array:
-        return np.array([value for _, r in numbered for value in r[key][name]], dtype=dtype)
+        return np.array([value for r in chosen for value in r[key][name]], dtype=dtype)
 
     values = {
         each.name: column("designs", each.name, object if each.unordered else None)
@@ -96,7 +100,7 @@ def read_trace(
         gather("failure", "", object),
         gather("call_seconds", 0.0, float),
         gather("call_folder", "", object),
-        gather("predicted", [np.nan] * m, float).reshape(sum(sizes), m),
+        gather("predicted", [np.nan] * m, float).reshape(sizes.sum(), m),
         np.repeat(np.array([i for i, _ in numbered], dtype=int), sizes),
-        np.repeat([record["method_seconds"] for _, record in numbered], sizes),
+        np.repeat([record["method_seconds"] for record in chosen], sizes),
     )

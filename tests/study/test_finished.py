@@ -1,0 +1,190 @@
+"""A finished study answers without being planned or loaded, and never with a stale answer."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import surrobench as sb
+from surrobench.study.store import claim
+
+FILES = {
+    "s.toml": """
+problems = ["p.toml"]
+strategies = ["random", "method.py:walk", { name = "method.py:walk", label = "inner", surrogate = "inner.py:Inner" }]
+budget = 4
+seeds = 2
+start_from = "past.csv"
+""",  # noqa: E501
+    "p.toml": """
+function = "solver.py:f"
+in_process = true
+depends = ["mesh/*.msh"]
+optimum = 0
+variables.x = { low = 0, high = 1 }
+objectives.y = "min"
+""",
+    "solver.py": "def f(x):\n    return {'y': 1 + x}\n",
+    "mesh/a.msh": "1",
+    "past.csv": "x,y\n0.9,1.9\n",
+    "step.py": "STEP = 1\n",
+    "method.py": """
+from step import STEP
+
+def walk(oracle, rng, surrogate="default.py:Default"):
+    oracle.evaluate(STEP * rng.random((4, 1)))
+""",
+    "inner.py": "from sklearn.linear_model import Ridge\nclass Inner(Ridge): size = 1\n",
+    "default.py": "from sklearn.linear_model import Ridge\nclass Default(Ridge): size = 1\n",
+}
+
+
+@pytest.fixture
+def builds(monkeypatch):
+    """Stand in for the report, whose figures take seconds, and count how often it is built."""
+    built = []
+
+    def build(results):
+        built.append((results.stored.folder / "report.html").write_text("page"))
+
+    monkeypatch.setattr("surrobench.report.build.build_report", build)
+    return built
+
+
+@pytest.fixture
+def again(tmp_path, command, builds):
+    """Finish a study. The function runs it again: (what it prints, runs made, reports built)."""
+    (tmp_path / "mesh").mkdir()
+    for name, text in FILES.items():
+        (tmp_path / name).write_text(text)
+
+    def run(*words):
+        builds.clear()
+        status, out, err = command("run", "s.toml", "--jobs", 1, *words)
+        assert status == 0, err
+        return out, int(err.split()[0]), len(builds)
+
+    run.first, *counts = run()
+    assert counts == [6, 1]
+    return run
+
+
+def edit(file, old, new):
+    """Neither the size of the file nor its time gives the edit away."""
+    stat, text = file.stat(), file.read_text()
+    assert old in text
+    file.write_text(text.replace(old, new))
+    os.utime(file, ns=(stat.st_atime_ns, stat.st_mtime_ns))
+
+
+def test_nothing_is_planned_or_loaded(again, monkeypatch, command):
+    monkeypatch.delattr("surrobench.api.plan_study")
+    assert len(sb.run("s.toml", quiet=True).runs) == 6
+    monkeypatch.delattr("surrobench.api.load")
+    assert again() == (again.first, 0, 0)
+    assert command("run", "s.toml", "--jobs", 0)[0] == 2
+    with claim(Path("results/s")):
+        assert "another command" in command("run", "s.toml")[2]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "runs"),
+    [
+        ("s.toml", "budget = 4", "budget = 3", 6),
+        ("s.toml", '"inner"', '"outer"', 0),
+        ("p.toml", "optimum = 0", "optimum = 1", 0),
+        ("p.toml", "high = 1", "high = 2", 6),
+        ("solver.py", "1 + x", "2 - x", 6),
+        ("mesh/a.msh", "1", "2", 6),
+        ("past.csv", "1.9", "0.1", 6),
+        ("step.py", "1", "0", 4),
+        ("inner.py", "size = 1", "size = 2", 2),
+        ("default.py", "size = 1", "size = 2", 2),
+    ],
+)
+def test_an_edit_gets_the_answer_of_a_new_folder(again, tmp_path, file, old, new, runs):
+    edit(tmp_path / file, old, new)
+    out, made, built = again()
+    assert (made, built) == (runs, 1)
+    assert out == again("--out", "new")[0]
+
+
+def test_a_new_file_that_depends_matches_and_other_seeds_are_noticed(again, tmp_path):
+    (tmp_path / "mesh/b.msh").touch()
+    assert again()[1:] == (6, 1)
+    assert again("--seeds", 3)[1:] == (3, 1)
+    assert again() == (again.first, 0, 1)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "runs", "reports"),
+    [("runs/*", 1, 1), ("manifest.json", 0, 0), ("report.html", 0, 1), (".report", 0, 1)],
+)
+def test_a_deleted_file_is_made_again(again, tmp_path, pattern, runs, reports):
+    next((tmp_path / "results/s").glob(pattern)).unlink()
+    assert again() == (again.first, runs, reports)
+
+
+@pytest.mark.parametrize(("pattern", "runs"), [("runs/*", 1), (".report", 0), (".study", 0)])
+def test_a_file_cut_short_is_not_trusted(again, tmp_path, pattern, runs):
+    file = next((tmp_path / "results/s").glob(pattern))
+    file.write_bytes(file.read_bytes()[:-9])
+    assert again()[:2] == (again.first, runs)
+
+
+def test_damage_inside_a_journal_is_told(again, tmp_path, command):
+    edit(next((tmp_path / "results/s/runs").iterdir()), '"designs": {', '"designs": [')
+    status, _, err = command("run", "s.toml")
+    assert status == 2 and "damaged" in err
+
+
+def test_runs_made_without_a_report_outdate_the_kept_ranking(again, tmp_path):
+    edit(tmp_path / "solver.py", "1 + x", "5 + x")
+    edit(tmp_path / "past.csv", "1.9", "5.9")
+    sb.run("s.toml", jobs=1, report=False, quiet=True)
+    out, made, built = again()
+    assert (made, built) == (0, 1) and out != again.first
+
+
+def test_a_crash_is_told_every_time(tmp_path, command, builds):
+    (tmp_path / "m.py").write_text("def bad(oracle, rng):\n    raise ValueError('no')")
+    (tmp_path / "s.toml").write_text("problems='branin'\nstrategies='m.py:bad'\nbudget=2\nseeds=1")
+    for _ in range(2):
+        status, _, err = command("run", "s.toml")
+        assert status == 1 and "Crashed" in err and err.startswith("1 runs to make")
+
+
+def test_a_problems_own_splits_are_read_again(run_study, monkeypatch):
+    from surrobench.core.problem import Split
+
+    def splits(rng):
+        fold = {"x": rng.random(8)}, {"x": rng.random(3)}
+        return [Split(os.environ["SPLIT"], [fold])]
+
+    parts = [sb.Variable("x")], [sb.Output("y")], lambda d: {"y": d["x"]}
+    problem = sb.Problem("p", *parts, splits=splits)
+    for name in "ab":
+        monkeypatch.setenv("SPLIT", name)
+        runs = run_study(problems=[problem], surrogates=["quadratic"], seeds=1).runs
+        assert runs["design"].tolist() == [name]
+
+
+def test_no_heavy_library_is_imported_until_our_source_changes(tmp_path):
+    shutil.copytree(Path(sb.__file__).parent, source := tmp_path / "surrobench")
+    (source / "report/build.py").write_text("def build_report(results): pass")
+    (tmp_path / "s.toml").write_text("problems='branin'\nsurrogates='quadratic'\nsizes=8\nseeds=1")
+
+    def run():
+        words = [sys.executable, "-X", "importtime", "-m", "surrobench", "run", "s.toml"]
+        return subprocess.run(words, cwd=tmp_path, capture_output=True, check=True)
+
+    first, second = run(), run()
+    assert second.stdout == first.stdout and b"0 runs to make (1 stored" in second.stderr
+    for library in (b"sklearn", b"pandas", b"scipy"):
+        assert library in first.stderr and library not in second.stderr
+    with (source / "surrogates/polynomial.py").open("a") as file:
+        file.write("# edited\n")
+    assert b"1 runs to make" in run().stderr
