@@ -104,7 +104,7 @@ def completed(
         if jobs is not None:
             count_jobs(jobs)  # a bad number is refused whether or not there is work
         with claim(folder):
-            if cases := finished_cases(asked, study, folder):
+            if (cases := finished_cases(asked, study, folder)) is not None:
                 if not quiet:
                     runs = open_folder(folder).manifest["runs"]
                     print(tally(len(runs), sum(bool(r["skip"]) for r in runs)), file=sys.stderr)

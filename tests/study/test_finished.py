@@ -149,6 +149,20 @@ def test_runs_made_without_a_report_outdate_the_kept_ranking(again, tmp_path):
     assert (made, built) == (0, 1) and out != again.first
 
 
+def test_an_emulator_is_fitted_again_only_after_an_edit(again, tmp_path, monkeypatch):
+    (tmp_path / "t.csv").write_text("x,y\n" + "".join(f"{i / 10},1.{i}\n" for i in range(10)))
+    emulated = "table = 't.csv'\nsurrogate = 'quadratic'\noptimum"
+    (tmp_path / "p.toml").write_text(emulated + FILES["p.toml"].partition("optimum")[2])
+    first = again()[0]
+    with monkeypatch.context() as patch:
+        patch.delattr("surrobench.problems.external.emulator.emulate")
+        assert again() == (first, 0, 0)
+    edit(tmp_path / "t.csv", "1.3", "0.3")
+    assert again()[1] == 6
+    edit(tmp_path / "p.toml", "high = 1", "high = 2")
+    assert again()[1] == 6
+
+
 def test_a_crash_is_told_every_time(tmp_path, command, builds):
     (tmp_path / "m.py").write_text("def bad(oracle, rng):\n    raise ValueError('no')")
     (tmp_path / "s.toml").write_text("problems='branin'\nstrategies='m.py:bad'\nbudget=2\nseeds=1")

@@ -100,7 +100,7 @@ def parse_entry(kind: str, written: Any, base: Path = Path()) -> Entry:
 
 def _own_name(source: Any) -> str:
     if isinstance(source, str):
-        return PurePath(source).stem if _is_problem_file(source) else source.rpartition(":")[2]
+        return PurePath(source).stem if is_problem_file(source) else source.rpartition(":")[2]
     if isinstance(source, Problem):
         return source.name
     return str(getattr(source, "__name__", type(source).__name__)).strip("<>")
@@ -124,13 +124,13 @@ def refuse_twins(kind: str, labels: Sequence[str]) -> None:
             raise InputError(f"the {kind} {label!r} is listed twice; give each a label of its own")
 
 
-def _is_problem_file(source: Any) -> bool:
+def is_problem_file(source: Any) -> bool:
     return isinstance(source, str) and source.lower().endswith(".toml")
 
 
 def build_problem(entry: Entry) -> Problem:
     with entry.blamed():
-        if _is_problem_file(entry.source):
+        if is_problem_file(entry.source):
             from surrobench.problems.external.file import load_problem_file
 
             return load_problem_file(entry.base / entry.source, **entry.options)
@@ -151,7 +151,7 @@ def make_problem(name: Any, /, **options: Any) -> Problem:
 
 def problem_fingerprint(entry: Entry, problem: Problem) -> str:
     """A hash of all that decides the problem's outputs."""
-    if _is_problem_file(entry.source):
+    if is_problem_file(entry.source):
         code = object_digest(type(problem.function))
     elif isinstance(source := entry.target(PROBLEMS), Problem):
         code = object_digest(source.function)

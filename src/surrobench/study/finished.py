@@ -2,21 +2,23 @@
 
 Planning builds every method, which imports scikit-learn and takes seconds. But the key of a
 built-in method follows from our source and its options, so those can be hashed in its place.
-Problems and the user's own methods are built and hashed just as a plan would.
+Problems, but for emulators, and the user's own methods are built and hashed just as a plan would.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from surrobench.core.errors import InputError
 from surrobench.core.fingerprint import digest, file_digest, package_digest
+from surrobench.core.options import read_toml
 from surrobench.core.problem import Problem
 from surrobench.core.registry import Registry
 from surrobench.designs import DESIGNS
 from surrobench.strategies import STRATEGIES
-from surrobench.study.entry import parse_entry
+from surrobench.study.entry import Entry, is_problem_file, parse_entry
 from surrobench.study.journal import peek
 from surrobench.study.optimisation.method import own_surrogate
 from surrobench.study.spec import Study
@@ -40,6 +42,7 @@ def question(study: Study, folder: Path, command: str) -> str:
     lists = (STRATEGIES, study.strategies), (SURROGATES, study.surrogates), (DESIGNS, study.designs)
     try:
         codes = [[*_codes(kind, each, study.base)] for kind, listed in lists for each in listed]
+        codes += [[_emulator(parse_entry("problem", each, study.base))] for each in study.problems]
         past = study.start_from and file_digest(study.base / study.start_from)
     except (InputError, OSError):  # planning tells of it, and better
         return ""
@@ -59,24 +62,37 @@ def _codes(registry: Registry, written: Any, base: Path) -> Iterator[str]:
                 yield from _codes(SURROGATES, model, base)
 
 
+def _emulator(entry: Entry) -> str:
+    """A hash of a problem that fits a built-in surrogate to a table, unfitted; else ""."""
+    if not is_problem_file(entry.source):
+        return ""
+    file = (entry.base / entry.source).resolve()
+    keys = read_toml(file) | dict(entry.options)
+    table, model = file.parent / str(keys.get("table", "")), str(keys.get("surrogate", "gp"))
+    if not table.is_file() or model not in SURROGATES.built_in:
+        return ""
+    return digest(file.name, to_json(keys), file_digest(table))
+
+
 def note_finished(asked: str, plan: Plan, folder: Path) -> None:
     """`asked` was hashed before the study was planned, so an edit made since is noticed."""
-    (folder / NOTE).write_text(_answered(asked, folder) + _problems(plan.study, plan.cases))
+    with suppress(InputError):  # a problem file is in the midst of an edit: the next command plans
+        (folder / NOTE).write_text(_answered(asked, folder) + _problems(plan.study, plan.cases))
 
 
-def finished_cases(asked: str, study: Study, folder: Path) -> list[Case]:
-    """The study's problems if the folder lacks nothing of it; else none."""
+def finished_cases(asked: str, study: Study, folder: Path) -> list[Case] | None:
+    """If the folder lacks nothing of the study, its problems but for emulators; else None."""
     note = (folder / NOTE).read_text(errors="replace")
     if not asked or not note.startswith(answered := _answered(asked, folder)):
-        return []
+        return None
     keys = {run["key"] for run in open_folder(folder).manifest["runs"] if not run["skip"]}
     if not all(peek(journal_path(folder, key))[1] for key in keys):
-        return []
+        return None
     try:
-        cases = cases_of(study)
+        cases = cases_of(study, lambda entry: not _emulator(entry))
     except InputError:
-        return []
-    return cases if note == answered + _problems(study, cases) else []
+        return None
+    return cases if note == answered + _problems(study, cases) else None
 
 
 def _answered(asked: str, folder: Path) -> str:
@@ -84,7 +100,8 @@ def _answered(asked: str, folder: Path) -> str:
 
 
 def _problems(study: Study, cases: Sequence[Case]) -> str:
-    return digest([(c.label, to_json(describe(c)), _splits(study, c.problem())) for c in cases])
+    built = [each for each in cases if not _emulator(each.entry)]
+    return digest([(c.label, to_json(describe(c)), _splits(study, c.problem())) for c in built])
 
 
 def _splits(study: Study, problem: Problem) -> list[Any]:

@@ -36,11 +36,11 @@ class Case:
 _BUILT: dict[tuple[str, str, Path], Problem] = {}
 
 
-def cases_of(study: "Study") -> list[Case]:
+def cases_of(study: "Study", wanted: Callable[[Entry], bool] = bool) -> list[Case]:
     """Build every problem afresh, since its files may have changed."""
     _BUILT.clear()
     cases = []
-    for entry in parse_entries("problem", study.problems, study.base):
+    for entry in filter(wanted, parse_entries("problem", study.problems, study.base)):
         problem = build_problem(entry)
         cases.append(Case(entry, problem_fingerprint(entry, problem)))
         if entry.is_named:
