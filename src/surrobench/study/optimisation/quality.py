@@ -58,7 +58,10 @@ def normalised(values: Array, scales: Scales) -> Array:
 
 def chosen(trace: Trace) -> Array:
     """Rows of the run's result: its front, or best design, by what the strategy saw."""
-    return front_of(np.where(trace.scored[:, None], trace.seen, np.nan))
+    rows = np.flatnonzero(trace.scored)
+    if trace.seen.shape[1] == 1:  # spares a sort
+        rows = rows[trace.seen[rows, 0] == np.nanmin(trace.seen[rows], initial=math.inf)]
+    return rows[front_of(trace.seen[rows])]
 
 
 def best_so_far(trace: Trace, floor: float) -> dict[str, Array]:
