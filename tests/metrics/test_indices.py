@@ -47,7 +47,8 @@ def test_the_front_is_what_nothing_dominates(points):
     expected = {
         tuple(p) for p in points if not any((q <= p).all() and (q < p).any() for q in points)
     }
-    assert sorted(map(tuple, points[pareto.front_of(points)])) == sorted(expected)
+    rows = list(map(tuple, points))
+    assert pareto.front_of(points).tolist() == sorted(map(rows.index, expected))  # first of equals
 
 
 def test_failed_rows_and_empty_fronts():

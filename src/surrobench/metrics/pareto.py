@@ -15,7 +15,6 @@ REFERENCE = 1.1  # the reference point, in every normalised objective
 def front_of(points: Array) -> Array:
     """Row numbers of the non-dominated points: the first of equal ones, and none with NaN."""
     rows = np.flatnonzero(np.isfinite(points).all(axis=1))
-    rows = np.sort(rows[np.unique(points[rows], axis=0, return_index=True)[1]])
     if len(rows) < 2:
         return rows
     if points.shape[1] == 1:

@@ -14,9 +14,13 @@ from surrobench.strategies.model_based.models import Models
 
 
 def imagine(models: Models, X: Array) -> Outcome:
-    """What the models expect of `X`. One more constraint says that an answer is likely."""
-    doubt = math.log(0.5) - models.log_success(X)
-    return Outcome(X, models.predict(X), np.column_stack([models.constraints(X), doubt]))
+    """What the models expect of `X`."""
+    return Outcome(X, models.predict(X), imagined_constraints(models, X))
+
+
+def imagined_constraints(models: Models, X: Array) -> Array:
+    """The predicted G, and one more constraint which says that an answer is likely."""
+    return np.column_stack([models.constraints(X), math.log(0.5) - models.log_success(X)])
 
 
 def first_generation(history: History, size: int, rng: Generator) -> Array:
