@@ -1,5 +1,6 @@
 """The training and test points of a run, and their outputs. All surrogates get the same ones."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,6 +63,12 @@ def length(table: Columns) -> int:
     return len(next(iter(table.values())))
 
 
+def array_digest(values: Array) -> str:
+    if values.dtype == object:
+        return digest(values.tolist())
+    return hashlib.sha256(np.ascontiguousarray(values).data).hexdigest()
+
+
 def lacks_outputs(problem: Problem, table: Columns) -> bool:
     return any(each.name not in table for each in problem.outputs)
 
@@ -74,7 +81,7 @@ def answered(problem: Problem, designs: Columns, folder: Path, fingerprint: str)
     """
     if not lacks_outputs(problem, designs):
         return designs
-    key = digest(fingerprint, {name: values.tolist() for name, values in designs.items()})
+    key = digest(fingerprint, {name: array_digest(values) for name, values in designs.items()})
     file = folder / "samples" / f"{key}.npz"
     file.parent.mkdir(exist_ok=True)
     with FileLock(folder / "locks" / key):

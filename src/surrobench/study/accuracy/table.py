@@ -1,6 +1,5 @@
 """The user's table as a problem whose only evidence is its own rows, held out in turn."""
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -24,6 +23,7 @@ from surrobench.problems.external.records import (
     other_columns,
     read_records,
 )
+from surrobench.study.accuracy.samples import array_digest
 
 MIN_ROWS = 5
 MAX_AXES = 3
@@ -107,7 +107,7 @@ def _problem(
         records.variables,
         (*map(Output, outputs), *(Output(k, shape=v.shape[1:]) for k, v in arrays.items())),
         _no_simulator,
-        identity=digest([_hash(each) for each in (*columns.values(), groups)]),
+        identity=digest([array_digest(each) for each in (*columns.values(), groups)]),
         notes=tuple(notes),
         splits=partial(_splits, columns, first, groups, axes),
     )
@@ -163,12 +163,6 @@ def _advice(repeated: int, axes: list[str]) -> list[str]:
         "specimen at many speeds, the error on a new family is larger: name its columns in --group."
     )
     return notes
-
-
-def _hash(values: Array) -> str:
-    if values.dtype == object:
-        return digest(values.tolist())
-    return hashlib.sha256(np.ascontiguousarray(values).data).hexdigest()
 
 
 @dataclass(frozen=True, eq=False)
