@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
-from scipy.stats import norm
+from scipy.stats import binomtest, norm
 
 import surrobench as sb
 from surrobench.analysis.reliability import complementary_intersection, reliability
@@ -56,6 +56,13 @@ def test_an_exact_surrogate_gets_the_simulators_answer_from_the_same_draws():
     assert list(table["probability"][:4]) == list(table["probability"][4:])
     assert list(table["calls"]) == [100_000] * 4 + [10] * 4
     assert table[:4].equals(reliability(two_modes(), AT, {"b": 1, "a": 1}).astype(table.dtypes))
+
+
+@pytest.mark.parametrize("limit", [-9, 1, 9])
+def test_the_interval_is_the_exact_binomial_one(limit):
+    row = reliability(two_modes(), AT, UNIT, 200, maximum={"u1": limit}).iloc[0]
+    exact = binomtest(round(200 * row["probability"]), 200).proportion_ci()
+    assert (row["low"], row["high"]) == pytest.approx(tuple(exact))
 
 
 def test_shares_and_limits_of_ones_own():

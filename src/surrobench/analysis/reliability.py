@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
+from scipy.special import betaincinv
 
 from surrobench.analysis.sources import Region, Source, Sources, check_count
 from surrobench.core.columns import read_designs
@@ -155,8 +155,9 @@ def _rows(
     system = int(fails.any(axis=0).sum())
 
     def row(mode: str, count: int, least: int, most: int, r2: float = math.nan) -> list[Any]:
-        bottom = binomtest(least, samples).proportion_ci().low
-        top = binomtest(most, samples).proportion_ci().high
+        # Clopper and Pearson's interval. Importing scipy.stats would outlast the analysis.
+        bottom = betaincinv(least, samples - least + 1, 0.025) if least else 0.0
+        top = betaincinv(most + 1, samples - most, 0.975) if most < samples else 1.0
         return [mode, "monte-carlo", source.name, count / samples, bottom, top, r2]
 
     each = zip(region.outputs, counts, source.r2, strict=True)

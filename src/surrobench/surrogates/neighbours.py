@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 import numpy as np
 from annotated_types import Ge, Interval
+from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
-from sklearn.neighbors import KNeighborsRegressor
 
 from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array, Count, Positive
@@ -37,9 +37,9 @@ class Knn(LeaveOneOut):
     def _fit(self, X: Array, y: Array) -> None:
         need_points(X, self.min_points(X.shape[1]))
         most = self.k or min(MAX_NEIGHBOURS, len(X) - 1)
-        self.model_ = KNeighborsRegressor(most).fit(X, y)
-        distances, nearest = self.model_.kneighbors()
-        shares = {"uniform": np.ones_like(distances), "distance": 1 / (distances + 1e-300)}
+        self.tree_, self.y_ = KDTree(X, leafsize=32), y
+        distances, nearest = self.tree_.query(X, range(2, most + 2))  # the first is itself
+        shares = {kind: _shares(distances, kind) for kind in ("uniform", "distance")}
         errors = {
             name: y - (np.cumsum(w * y[nearest], axis=1) / np.cumsum(w, axis=1)).T
             for name, w in shares.items()
@@ -49,11 +49,17 @@ class Knn(LeaveOneOut):
             product(kinds, range(self.k or 1, most + 1)),
             key=lambda each: mean_square(errors[each[0]][each[1] - 1]),
         )
-        self.model_.set_params(n_neighbors=k, weights=kind)
+        self.k_, self.weights_ = k, kind
         self.left_out_ = errors[kind][k - 1]
 
     def _predict(self, X: Array) -> Array:
-        return self.model_.predict(X)
+        distances, nearest = self.tree_.query(X, range(1, self.k_ + 1))
+        w = _shares(distances, self.weights_)
+        return (w * self.y_[nearest]).sum(axis=1) / w.sum(axis=1)
+
+
+def _shares(distances: Array, kind: str) -> Array:
+    return 1 / (distances + 1e-300) if kind == "distance" else np.ones_like(distances)
 
 
 class Grnn(LeaveOneOut):
