@@ -72,10 +72,10 @@ def sizes(kind, grown):
     return {key: value * (10 if key == grown else 1) for key, value in USUAL[kind].items()}
 
 
-def measure(benchmark, work, grown):
+def measure(benchmark, work, grown, rounds=1):
     """Only a usual size is warmed up: it comes first, and would pay for the imports."""
     try:
-        return benchmark.pedantic(work, warmup_rounds=int(grown == "usual"))
+        return benchmark.pedantic(work, rounds=rounds, warmup_rounds=int(grown == "usual"))
     except (Unsuitable, InputError) as error:
         pytest.skip(str(error))
 
@@ -100,7 +100,7 @@ def fitted(name, rows, variables):
 
 @cases(ours(SURROGATES), lambda name: USUAL["fit"])
 def test_fit(benchmark, name, grown):
-    measure(benchmark, lambda: fitted(name, **sizes("fit", grown)), grown)
+    measure(benchmark, lambda: fitted(name, **sizes("fit", grown)), grown, 3)
 
 
 @cases(ours(SURROGATES), lambda name: USUAL["predict"])
@@ -111,7 +111,7 @@ def test_predict(benchmark, name, grown):
     except Unsuitable as error:
         pytest.skip(str(error))
     X = np.random.default_rng(1).random((points, variables))
-    assert np.isfinite(measure(benchmark, lambda: model.predict(X), grown)).all()
+    assert np.isfinite(measure(benchmark, lambda: model.predict(X), grown, 5)).all()
 
 
 @cases(ours(STRATEGIES), lambda name: USUAL["strategy"])
@@ -136,7 +136,7 @@ def test_strategy(benchmark, name, grown):
 @cases(ours(DESIGNS), lambda name: USUAL["design"])
 def test_design(benchmark, name, grown):
     design, size = DESIGNS.load(name), sizes("design", grown).values()
-    assert len(measure(benchmark, lambda: design(*size, np.random.default_rng(0)), grown))
+    assert len(measure(benchmark, lambda: design(*size, np.random.default_rng(0)), grown, 5))
 
 
 def words(name, grown, folder):

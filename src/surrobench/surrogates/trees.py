@@ -163,4 +163,5 @@ class GradientBoosting(Scaled):
     def _predict(self, X: Array) -> Array:
         if self.binned_ is not None:
             return self.binned_.predict(np.clip(X, 0, 1))
-        return self.start_ + RATE * _each(self.trees_, X).sum(axis=0)
+        X = _single(X)
+        return self.start_ + RATE * np.ravel(sum(tree.predict(X) for tree in self.trees_))
