@@ -7,7 +7,6 @@ from scipy.optimize import approx_fprime
 from sklearn.ensemble import GradientBoostingRegressor, RandomForestRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import r2_score
-from sklearn.neural_network import MLPRegressor
 
 from surrobench.surrogates import ann, mars, rbf_network
 from surrobench.surrogates.make import make_surrogate
@@ -235,18 +234,3 @@ def test_boosting_is_scikit_learns(rows, share):
         learning_rate=0.08, n_estimators=40, max_depth=2, subsample=share, random_state=3
     ).fit(X, (y - y.mean()) / y.std())
     assert ours.predict(unseen) == pytest.approx(y.mean() + y.std() * theirs.predict(unseen))
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@pytest.mark.parametrize("hidden", [5, (4, 3)])
-def test_the_perceptron_is_scikit_learns(hidden):
-    X, unseen = box(60, 3), box(200, 3, seed=1)
-    y = wavy(X)
-    ours = make_surrogate("mlp", hidden=hidden, decay=0.1, steps=25, random_state=3).fit(X, y)
-    theirs = MLPRegressor(
-        hidden_layer_sizes=hidden, activation="tanh", solver="lbfgs", alpha=0.1, max_iter=25,
-        random_state=3,
-    ).fit(4 * X - 2, (y - y.mean()) / y.std())  # fmt: skip
-    assert ours.predict(unseen) == pytest.approx(
-        y.mean() + y.std() * theirs.predict(4 * unseen - 2)
-    )

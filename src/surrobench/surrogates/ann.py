@@ -73,7 +73,7 @@ class BayesianNetwork(Scaled):
         return forward(self.settings_[0], self.widths_, 2 * X - 1)[-1][:, 0]
 
 
-def layers_of(w: Array, widths: tuple[int, ...]) -> list[Array]:
+def _layers(w: Array, widths: tuple[int, ...]) -> list[Array]:
     """Each layer's weights, (inputs + 1, outputs), the biases last."""
     layers, start = [], 0
     for a, b in pairwise(widths):
@@ -82,21 +82,19 @@ def layers_of(w: Array, widths: tuple[int, ...]) -> list[Array]:
     return layers
 
 
-def forward(
-    w: Array, widths: tuple[int, ...], X: Array, activation: np.ufunc = expit
-) -> list[Array]:
+def forward(w: Array, widths: tuple[int, ...], X: Array) -> list[Array]:
     """The inputs, each hidden layer's activations, and the output."""
-    *hidden, last = layers_of(w, widths)
+    *hidden, last = _layers(w, widths)
     signals = [X]
     for layer in hidden:
-        signals.append(activation(signals[-1] @ layer[:-1] + layer[-1]))
+        signals.append(expit(signals[-1] @ layer[:-1] + layer[-1]))
     return [*signals, signals[-1] @ last[:-1] + last[-1]]
 
 
 def jacobian(w: Array, widths: tuple[int, ...], signals: list[Array]) -> Array:
     """∂ŷ/∂w, (points, weights), by back-propagation."""
     delta, blocks = np.ones_like(signals[-1]), list[Array]()
-    for layer, signal in zip(layers_of(w, widths)[::-1], signals[-2::-1], strict=True):
+    for layer, signal in zip(_layers(w, widths)[::-1], signals[-2::-1], strict=True):
         blocks = [np.einsum("ni,nj->nij", signal, delta).reshape(len(delta), -1), delta, *blocks]
         delta = (delta @ layer[:-1].T) * signal * (1 - signal)
     return np.hstack(blocks)
