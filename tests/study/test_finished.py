@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import surrobench as sb
+from surrobench.study.runner import plan_study
 from surrobench.study.store import claim
 
 FILES = {
@@ -202,3 +203,16 @@ def test_no_heavy_library_is_imported_until_our_source_changes(tmp_path):
     with (source / "surrogates/polynomial.py").open("a") as file:
         file.write("# edited\n")
     assert b"1 runs to make" in run().stderr
+
+
+def test_an_edit_to_a_module_named_inside_an_option_changes_the_runs(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    model = {"name": "ensemble", "members": ["own_member:Inner", "knn"]}
+    study = sb.Study(problems=["branin"], surrogates=[model], sizes=[10], seeds=1)
+
+    def key(text):
+        (tmp_path / "own_member.py").write_text(text)
+        return plan_study(study).tasks[0].key
+
+    text = FILES["inner.py"]
+    assert key(text) == key(text) != key(text.replace("1", "2"))

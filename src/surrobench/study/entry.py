@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePath
 from typing import Any
@@ -12,11 +12,11 @@ from surrobench.core.errors import InputError
 from surrobench.core.fingerprint import digest, object_digest, source_digest
 from surrobench.core.options import build
 from surrobench.core.problem import Problem
-from surrobench.core.registry import Registry
+from surrobench.core.registry import Registry, load_object
 from surrobench.problems import PROBLEMS
 from surrobench.surrogates import SURROGATES
 
-_OBJECT_IN_FILE = re.compile(r"(.+\.py):([\w.]+)")
+_OBJECT = re.compile(r"(.+\.py|[A-Za-z_][\w.]*):([\w.]+)")  # in a file or in a module
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,18 +41,25 @@ class Entry:
 
     def located(self, value: Any) -> Any:
         """`value` with every "file.py:object" in it made absolute."""
-        return _map_objects(value, lambda file, name: f"{self.base / file}:{name}")
+
+        def absolute(where: str, name: str) -> str:
+            return f"{self.base / where if where.endswith('.py') else where}:{name}"
+
+        return _map_objects(value, absolute)
 
     def fingerprint(self, registry: Registry) -> str:
         """A hash of the code and the options, wherever the files lie."""
         return digest(object_digest(self.target(registry)), self.options_digest())
 
     def options_digest(self) -> str:
-        options = _map_objects(
-            dict(sorted(self.options.items())),
-            lambda file, name: f"{source_digest((self.base / file).resolve())}:{name}",
-        )
-        return object_digest(options)
+        def code(where: str, name: str) -> str:
+            if where.endswith(".py"):
+                return f"{source_digest((self.base / where).resolve())}:{name}"
+            with suppress(InputError):  # else it is only text with a colon in it
+                return object_digest(load_object(f"{where}:{name}"))
+            return f"{where}:{name}"
+
+        return object_digest(_map_objects(dict(sorted(self.options.items())), code))
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -69,12 +76,13 @@ class Entry:
 
 
 def _stamp(source: Any, base: Path) -> str:
-    match = _OBJECT_IN_FILE.fullmatch(source) if isinstance(source, str) else None
-    return source_digest(file.resolve()) if match and (file := base / match[1]).is_file() else ""
+    where = source.rpartition(":")[0] if isinstance(source, str) else ""
+    file = base / where
+    return source_digest(file.resolve()) if where.endswith(".py") and file.is_file() else ""
 
 
 def _map_objects(value: Any, change: Any) -> Any:
-    if isinstance(value, str) and (match := _OBJECT_IN_FILE.fullmatch(value)):
+    if isinstance(value, str) and (match := _OBJECT.fullmatch(value)):
         return change(*match.groups())
     if type(value) is dict:
         return {key: _map_objects(each, change) for key, each in value.items()}
