@@ -14,19 +14,15 @@ from surrobench.strategies.model_based.ei import ExpectedImprovement
 from surrobench.study.spec import read_study
 
 HERE = Path(__file__).parent
-SEEDS = {  # fewer than the studies' 20 for the peers, which take up to a minute a run
-    ("ei", "egobox"): 10,
-    ("ei", "optuna-gp"): 9,
-    ("ei", "skopt"): 5,
-    ("ehvi", "optuna-gp"): 10,
-}
+SLOW = ("optuna-gp", "skopt")  # they take up to a minute a run, and get the first ten seeds
 FLOOR = 1e-4  # of regret, as a share of the objective's range
 RESAMPLES = 2000
 
 
 def run(study, strategy, out, **changes):
     """One strategy of a study, in a folder of its own, so that a peer is never run twice."""
-    changes |= {"strategies": [strategy], "seeds": SEEDS.get((study.name, strategy), study.seeds)}
+    seeds = study.seeds[:10] if strategy in SLOW else study.seeds
+    changes |= {"strategies": [strategy], "seeds": seeds}
     folder = out / study.name / strategy
     return sb.run(study.changed(**changes), folder, jobs=1, report=False)
 
