@@ -3,9 +3,10 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numpy.polynomial.legendre import legval
 from scipy.optimize import approx_fprime
 from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF, Matern
+from sklearn.gaussian_process.kernels import RBF, Matern, PairwiseKernel
 
 from surrobench.core.errors import Unsuitable
 from surrobench.surrogates.gp import tune
@@ -32,14 +33,21 @@ def error(model, f=wavy, dimension=2):
 
 
 def plain_posterior(X, y, linear=False):
-    """Lengths 0.4 and 0.7, a roughness of a half, a nugget of 1e-3 and no warp."""
-    return Posterior(X, y, Parameters(np.log([0.4, 0.7, 1, 1, 1, 1e-3, 1])), linear)
+    """Lengths 0.4 and 0.7, a roughness of a half, a nugget of 1e-3, effects and no warp."""
+    return Posterior(X, y, Parameters(np.log([0.4, 0.7, 1, 1, 2, 0.1, 1, 1e-3, 1])), linear)
 
 
 def test_posterior_is_scikit_learns_with_a_vague_constant():
     X, new = points(15), points(5, seed=1)
     ours = plain_posterior(X, wavy(X))
+
+    def effects(a, b, gamma):
+        """Of variance 2 for the lines and 0.1 for the squares, by Legendre's polynomials."""
+        lines, squares = (legval(2 * a - 1, c) @ legval(2 * b - 1, c) for c in np.eye(3)[1:])
+        return 2 * 3 / 2 * lines + 0.1 * 5 / 2 * squares
+
     kernel = 0.5 * RBF([0.4, 0.7]) + 0.5 * Matern([0.4, 0.7], nu=2.5) + 1e6
+    kernel += PairwiseKernel(metric=effects)
     theirs = GaussianProcessRegressor(kernel, alpha=1e-3, optimizer=None).fit(X, wavy(X))
     mean, covariance = theirs.predict(new, return_cov=True)
     covariance *= ours.solved.variance
@@ -55,8 +63,9 @@ def test_posterior_is_scikit_learns_with_a_vague_constant():
 def test_gradient_is_that_of_finite_differences(linear, bend):
     X = points(20)
     u = (wavy(X) - wavy(X).min()) / np.ptp(wavy(X))
-    data = X, trend_basis(X, linear), u, make_prior(2, "blend", True, True), np.empty((4, 20, 20))
-    theta = np.array([-1, -0.3, bend, 0.7, 0.4, -5, bend])
+    prior = make_prior(2, "blend", True, True, True)
+    data = X, trend_basis(X, linear), u, prior, np.empty((4, 20, 20))
+    theta = np.array([-1, -0.3, bend, 0.7, 0.5, -0.8, 0.4, -5, bend])
     expected = approx_fprime(theta, lambda theta: loss(theta, *data)[0], 1e-6)
     assert loss(theta, *data)[1] == pytest.approx(expected, rel=1e-3, abs=1e-3)
 
@@ -116,6 +125,15 @@ def test_the_warp_tames_a_skewed_response():
     X = points(40)
     warped, straight = (GaussianProcess(warp=each).fit(X, skewed(X)) for each in (True, False))
     assert error(warped, skewed) < error(straight, skewed) / 1.5
+
+
+def test_effects_carry_a_bowl_across_many_inputs():
+    def bowl(X):
+        return ((X - 0.4) ** 2).sum(axis=1) + 0.02 * wavy(X)
+
+    X = points(40, 10)
+    shrunk, bare = (GaussianProcess(trend=each).fit(X, bowl(X)) for each in ("effects", "constant"))
+    assert error(shrunk, bowl, 10) < error(bare, bowl, 10) / 3
 
 
 def test_kriging_extrapolates_its_trend():

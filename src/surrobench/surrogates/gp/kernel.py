@@ -4,6 +4,9 @@
 
 where r is their distance in length scales. The roughness ρ is tuned like any other parameter, so
 one search covers smooth responses, rough ones, and smooth ones with a little roughness on top.
+
+A line and a square of each input, E, add EEᵀ. They are a trend with random coefficients, which
+carries what an input does in one place to all others, and fades where the data do not need it.
 """
 
 import math
@@ -33,6 +36,11 @@ def correlation_and_slopes(Z: Array, roughness: float, work: Array) -> tuple[Arr
     blas.daxpy(k.ravel(), by_distance.ravel(), a=1 - roughness)
     blas.daxpy(by_roughness.ravel(), k.ravel(), a=roughness)
     return k, by_distance, by_roughness
+
+
+def with_effects(k: Array, A: Array, B: Array) -> Array:
+    """k + ABᵀ, in place."""
+    return blas.dgemm(1.0, B.T, A.T, 1.0, k.T, trans_a=True, overwrite_c=True).T
 
 
 def _parts(A: Array, B: Array, work: Array) -> tuple[Array, Array, Array]:

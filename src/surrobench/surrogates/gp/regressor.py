@@ -14,7 +14,7 @@ from surrobench.surrogates.gp.posterior import Posterior, trend_basis
 from surrobench.surrogates.gp.tune import tune
 
 Kernel = Literal["blend", "matern", "gaussian"]
-Trend = Literal["constant", "linear"]
+Trend = Literal["effects", "constant", "linear"]
 CHUNK = 100_000  # correlations held at once while predicting
 
 
@@ -71,12 +71,13 @@ class Process:
 class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """A Gaussian process with a length scale an input, tuned by its posterior density.
 
-    `kernel` is Matérn 5/2, Gaussian, or the blend of both that the data prefer. A linear `trend`
-    is used from d + 3 points on. `warp` lets the data choose a monotone map of each input and of
-    the output; the prediction is then the median. `noisy=False` interpolates, and `True` fits the
-    noise, which the predicted deviation includes. `None` fits it too, unless a strategy knows its
-    simulator to be exact. With `warm_start`, a fit starts from the last one's parameters. Each
-    column of y gets its own process.
+    `kernel` is Matérn 5/2, Gaussian, or the blend of both that the data prefer. The `trend`
+    "effects" is a line and a square of each input, shrunk as far as the data prefer; a linear one
+    is not shrunk, and is used from d + 3 points on. `warp` lets the data choose a monotone map of
+    each input and of the output; the prediction is then the median. `noisy=False` interpolates,
+    and `True` fits the noise, which the predicted deviation includes. `None` fits it too, unless a
+    strategy knows its simulator to be exact. With `warm_start`, a fit starts from the last one's
+    parameters. Each column of y gets its own process.
     """
 
     max_points = 5000
@@ -84,7 +85,7 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def __init__(
         self,
         kernel: Kernel = "blend",
-        trend: Trend = "constant",
+        trend: Trend = "effects",
         warp: bool = True,
         noisy: bool | None = None,
         warm_start: bool = False,
@@ -116,7 +117,8 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         low, span = y.min(), np.ptp(y)
         u = (y - low) / (span or 1)
         linear = self.trend == "linear" and count > dimension + 2
-        prior = make_prior(dimension, self.kernel, self.noisy is not False, self.warp)
+        effects = self.trend == "effects"
+        prior = make_prior(dimension, self.kernel, self.noisy is not False, self.warp, effects)
         start = None
         if last:
             start = np.r_[np.log(last.lengths / width), last.posterior.parameters.theta[dimension:]]

@@ -30,7 +30,7 @@ def tune(X: Array, H: Array, u: Array, prior: Prior, start: Array | None = None)
         brake = np.where(free, damping + np.abs(gradient) / prior.reach, 1e30)
         step = lapack.dposv(curvature + np.diag(brake), -gradient)[1]
         trial = np.clip(theta + np.clip(step, -prior.reach, prior.reach), prior.low, prior.high)
-        if -gradient @ step / 2 < 0.1 + 0.003 * count:
+        if -gradient @ step / 2 < 0.1 + 0.01 * count:
             return trial
         tried = loss(trial, *data)
         if tried[0] < value:
