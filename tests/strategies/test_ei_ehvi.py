@@ -43,6 +43,12 @@ def test_ei_finds_a_small_feasible_region_and_its_best_design(play, limit, neare
     assert history.F[history.feasible].min() == pytest.approx((nearest - 0.6) ** 2 / 2, abs=2e-3)
 
 
+def test_ei_follows_limits_that_tie_integers_to_reals(play, loss):
+    """The next best choice of plates costs 31 more."""
+    problem = sb.problem("pressure-vessel")
+    assert np.median([loss(problem, play("ei", problem, 35, seed)) for seed in range(3)]) < 3
+
+
 def test_ei_finds_the_best_of_every_type_of_variable(play):
     variables = (
         Variable("rate", 1, 1e4, scale="log"),
@@ -74,10 +80,15 @@ def test_ei_works_with_a_surrogate_that_has_no_variance(play, surrogate, budget)
 
 
 @pytest.mark.parametrize(
-    ("name", "options", "batch"),
-    [("zdt1", {"dimension": 4}, 1), ("tnk", {}, 3), ("dtlz7", {"dimension": 4}, 1)],
+    ("name", "options", "batch", "calls"),
+    [
+        ("zdt1", {"dimension": 4}, 1, 30),
+        ("tnk", {}, 3, 30),
+        ("dtlz7", {"dimension": 4}, 1, 30),
+        ("dtlz2", {"dimension": 6}, 1, 50),
+    ],
 )
-def test_ehvi_comes_far_nearer_the_front_than_random_search(play, loss, name, options, batch):
+def test_ehvi_comes_far_nearer_the_front_than_random(play, loss, name, options, batch, calls):
     problem = sb.problem(name, **options)
-    random = np.median([loss(problem, play("random", problem, 30, seed)) for seed in range(5)])
-    assert loss(problem, play("ehvi", problem, 30, batch=batch)) < random / 2
+    random = np.median([loss(problem, play("random", problem, calls, seed)) for seed in range(5)])
+    assert loss(problem, play("ehvi", problem, calls, batch=batch)) < random / 2

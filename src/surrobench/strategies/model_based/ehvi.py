@@ -16,7 +16,7 @@ from surrobench.strategies.model_based.maximise import maximise
 from surrobench.strategies.model_based.models import Models
 
 MAX_BOXES = 1000  # with many objectives the smallest are dropped, which gives a lower bound
-MARGINS = 1.0, 0.05  # of the reference point, in turn, as shares of the objectives' ranges
+FAR, NEAR = 1.0, 0.1  # margins of the reference point, as shares of the objectives' ranges
 
 
 def open_boxes(front: Array, reference: Array) -> tuple[Array, Array]:
@@ -76,12 +76,16 @@ class ExpectedHypervolumeImprovement(ModelBased):
         F = models.predict(history.X[feasible]) if history.noisy else history.F[feasible]
         front = moocore.filter_dominated(F)
         # A distant reference point stretches the front's ends, and a near one fills in between.
-        extent = np.ptp(F, axis=0)
-        reference = front.max(axis=0) + MARGINS[len(history) % 2] * np.where(extent > 0, extent, 1)
+        # Feasible designs may all lie in one spot, so the distant one goes by the others too.
+        stretch = len(history) % 3 == 0
+        extent = np.ptp(history.F[~history.failed] if stretch else F, axis=0)
+        reference = front.max(axis=0) + (FAR if stretch else NEAR) * np.where(extent > 0, extent, 1)
         gain = expected_gain(front, reference)
 
-        def acquisition(X: Array) -> Array:
-            expected = gain(*models.predict(X, return_std=True))
-            return np.log(np.maximum(expected, 1e-300)) + models.log_caution(X)
+        def promise(X: Array) -> Array:
+            return np.log(np.maximum(gain(*models.predict(X, return_std=True)), 1e-300))
 
-        return maximise(acquisition, history, rng)
+        def acquisition(X: Array) -> Array:
+            return promise(X) + models.log_caution(X)
+
+        return maximise(acquisition, history, rng, walled=models.walled(promise))

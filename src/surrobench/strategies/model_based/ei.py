@@ -41,12 +41,17 @@ def improve(models: Models, history: History, values: Array, rng: Generator) -> 
         return maximise(models.log_caution, history, rng)
     (model,) = models.objectives
     known = models.predict(history.X[feasible]) if history.noisy else values[feasible]
-    best = model.warp(known).min()
+    best, spread = model.warp(known).min(), np.ptp(model.warp(values[~history.failed])) or 1
 
     def acquisition(X: Array) -> Array:
         return log_ei(*model.warped(models.features(X)), best) + models.log_caution(X)
 
-    return maximise(acquisition, history, rng)
+    def hope(X: Array) -> Array:
+        """Along a limit, ln EI is too steep for the search. The optimistic value is not."""
+        mean, std = model.warped(models.features(X))
+        return (std - mean) / spread
+
+    return maximise(acquisition, history, rng, walled=models.walled(hope))
 
 
 @dataclass(frozen=True, kw_only=True)

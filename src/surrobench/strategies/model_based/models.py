@@ -8,6 +8,7 @@ from scipy.special import log_ndtr
 
 from surrobench.core.history import History
 from surrobench.core.types import Array
+from surrobench.strategies.model_based.climb import Score
 from surrobench.strategies.model_based.response import Response, fit_response
 from surrobench.surrogates.gp.regressor import GaussianProcess, Process
 
@@ -69,6 +70,26 @@ class Models:
             return self._log_limits(X)
         weight = 1 + WARINESS * self.history.failed.sum()
         return self._log_limits(X) + weight * self.log_success(X, MARGIN)
+
+    def walled(self, score: Score) -> Score | None:
+        """`score`, and beside it how far inside each limit a point is likely to be; if any."""
+        walls = []  # (model, warped limit, weight of the distance to it, weight of the deviation)
+        for j, each in self.limits.items():
+            seen = self.history.G[~self.history.failed, j]
+            unit = 1 / (np.ptp(each.warp(seen)) or 1)
+            band = (j - 1, j) in self.history.bands  # it may be narrower than the doubt
+            walls.append((each, each.warp(np.zeros(1)), unit, 0 if band else unit))
+            if band:
+                walls.append((each, each.warp(np.array([self._floor(j)])), -unit, 0))
+
+        def scores(X: Array) -> Array:
+            inputs, columns = self.features(X), [score(X)]
+            for each, limit, unit, caution in walls:
+                mean, std = each.warped(inputs)
+                columns.append(unit * (limit - mean) - caution * std)
+            return np.column_stack(columns)
+
+        return scores if walls else None
 
     def _log_limits(self, X: Array) -> Array:
         total = np.zeros(len(X))
