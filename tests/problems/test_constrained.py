@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import surrobench as sb
-from surrobench.problems.fronts import FOLDER
 from surrobench.problems.fronts.search import SHIPPED, search
+from surrobench.problems.fronts.shipped import FOLDER
 
 
 def outcome(problem, X):
@@ -79,7 +79,7 @@ def test_a_shipped_front_is_the_known_one(name):
 
 
 def test_the_search_finds_a_known_front():
-    behind, ahead = gaps(search(sb.problem("tnk"), pushed=5, kept=100)[1], "tnk")
+    behind, ahead = gaps(search(sb.problem("tnk"), starts=3, pushed=5, kept=100)[1], "tnk")
     assert behind < 0.03 and ahead < 0.001
 
 

@@ -13,7 +13,7 @@ from surrobench.core.problem import Output, Problem
 from surrobench.core.space import Variable
 from surrobench.core.types import Array, NonNegative
 from surrobench.problems.formula import formula_problem, from_pymoo, numbered, objectives, span
-from surrobench.problems.fronts import shipped_front
+from surrobench.problems.fronts.shipped import shipped_front
 
 
 def point_stress(noise: NonNegative = 0.0) -> Problem:

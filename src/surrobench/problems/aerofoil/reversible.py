@@ -9,7 +9,7 @@ from surrobench.core.problem import Output, Problem
 from surrobench.core.space import Variable
 from surrobench.problems.aerofoil.geometry import FACTORS, outline
 from surrobench.problems.aerofoil.neural import neuralfoil_performance
-from surrobench.problems.fronts import shipped_front
+from surrobench.problems.fronts.shipped import shipped_front
 
 CASES = {  # Reynolds number, design lift coefficient
     "A": (6.75e5, 0.3),

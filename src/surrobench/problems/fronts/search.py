@@ -1,7 +1,8 @@
 """Regenerate the shipped fronts: `python -m surrobench.problems.fronts.search [NAME]...`.
 
 Two runs of NSGA-II find the shape of a front, and SLSQP then pushes points of it as far as they
-go. The result is the best known, not proven optimal.
+go. Where NSGA-II misses a narrow basin, SLSQP also starts from random designs. The result is the
+best known, not proven optimal.
 """
 
 import sys
@@ -19,14 +20,15 @@ from surrobench.core.errors import unknown
 from surrobench.core.problem import Problem
 from surrobench.core.types import Array, Generator
 from surrobench.problems import PROBLEMS
-from surrobench.problems.aerofoil.reversible import CASES
-from surrobench.problems.fronts import FOLDER
+from surrobench.problems.fronts.shipped import FOLDER
 
-# file name: problem, options, points to push in each round, points to keep
-SHIPPED: dict[str, tuple[str, dict[str, Any], int, int]] = {
-    **{f"reversible-aerofoil-{c}": ("reversible-aerofoil", {"case": c}, 30, 250) for c in CASES},
-    **{name: (name, {}, 400, 400) for name in ("welded-beam", "bnh", "osy", "tnk")},
-    "car-side-impact": ("car-side-impact", {}, 800, 600),
+AEROFOIL = "reversible-aerofoil"
+# file name: problem, options, random starts, points to push in each round, points to keep
+SHIPPED: dict[str, tuple[str, dict[str, Any], int, int, int]] = {
+    **{f"{AEROFOIL}-{c}": (AEROFOIL, {"case": c}, 0, 30, 250) for c in "ACDE"},
+    f"{AEROFOIL}-B": (AEROFOIL, {"case": "B"}, 120, 30, 250),
+    **{name: (name, {}, 0, 400, 400) for name in ("welded-beam", "bnh", "osy", "tnk")},
+    "car-side-impact": ("car-side-impact", {}, 0, 800, 600),
 }
 STEP = 1e-6  # of finite differences, in the unit cube
 TRADE = 1e-4  # of each objective is added to the others: no tiny gain excuses a large loss
@@ -102,11 +104,14 @@ def blend(archive: Archive, count: int, rng: Generator) -> None:
         archive.evaluate(np.clip(X + share * (X[near[:, rank]] - X) + jitter, 0, 1))
 
 
-def search(problem: Problem, pushed: int, kept: int) -> tuple[Array, Array]:
+def search(problem: Problem, starts: int, pushed: int, kept: int) -> tuple[Array, Array]:
     """X (unit cube) and F (minimised) of the best front found."""
     archive, rng = Archive(problem), np.random.default_rng(0)
     for seed in (1, 2):
         evolve(archive, NSGA2(pop_size=100), ("n_gen", 80), seed=seed)
+    _, F = archive.front(pushed)
+    for x in rng.random((starts, archive.n_var)):
+        push(archive, x, rng.choice(F), np.ptp(F, axis=0), np.full(archive.n_obj, True))
     each = np.eye(archive.n_obj, dtype=bool)
     for _ in range(4):
         X, F = archive.front(pushed)
@@ -122,9 +127,9 @@ def search(problem: Problem, pushed: int, kept: int) -> tuple[Array, Array]:
 def regenerate(file_name: str) -> None:
     if file_name not in SHIPPED:
         sys.exit(str(unknown("front", file_name, SHIPPED)))
-    name, options, pushed, kept = SHIPPED[file_name]
+    name, options, *sizes = SHIPPED[file_name]
     problem = PROBLEMS.load(name)(**options)
-    X, F = search(problem, pushed, kept)
+    X, F = search(problem, *sizes)
     designs = problem.space.decode(X)
     table = np.column_stack([*designs.values(), F * problem.signs])[np.argsort(F[:, 0])]
     header = ",".join([*designs, *(each.name for each in problem.objectives)])
