@@ -92,3 +92,12 @@ def test_ehvi_comes_far_nearer_the_front_than_random(play, loss, name, options, 
     problem = sb.problem(name, **options)
     random = np.median([loss(problem, play("random", problem, calls, seed)) for seed in range(5)])
     assert loss(problem, play("ehvi", problem, calls, batch=batch)) < random / 2
+
+
+def test_ei_turns_the_effects_off_unless_the_user_chose(play):
+    problem = sb.problem("branin")
+    unset, off, on = (
+        play("ei", problem, 9, surrogate=sb.surrogate("gp", effects=each)).history.X
+        for each in (None, False, True)
+    )
+    assert (unset == off).all() and not np.allclose(unset, on)

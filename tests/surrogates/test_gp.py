@@ -132,7 +132,7 @@ def test_effects_carry_a_bowl_across_many_inputs():
         return ((X - 0.4) ** 2).sum(axis=1) + 0.02 * wavy(X)
 
     X = points(40, 10)
-    shrunk, bare = (GaussianProcess(trend=each).fit(X, bowl(X)) for each in ("effects", "constant"))
+    shrunk, bare = (GaussianProcess(effects=each).fit(X, bowl(X)) for each in (None, False))
     assert error(shrunk, bowl, 10) < error(bare, bowl, 10) / 3
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import erfcx
@@ -57,6 +58,9 @@ def improve(models: Models, history: History, values: Array, rng: Generator) -> 
 @dataclass(frozen=True, kw_only=True)
 class ExpectedImprovement(ModelBased):
     """Evaluates the design with the greatest expected improvement times chance of feasibility."""
+
+    # On a rough plateau in many variables, effects lead it to the corners and past the one well.
+    hints: ClassVar[dict[str, Any]] = {"effects": False}
 
     def refuses(self, oracle: Oracle) -> str | None:
         if oracle.n_objectives != 1:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -27,6 +27,7 @@ class ModelBased(Start):
 
     surrogate: Any = "gp"
     batch: Count = 1
+    hints: ClassVar[dict[str, Any]] = {}  # for parameters of the surrogate that are left unset
 
     def propose(self, models: Models, history: History, rng: Generator) -> Array:
         """One or several points of the unit cube to evaluate next."""
@@ -56,7 +57,7 @@ class ModelBased(Start):
     def __call__(self, oracle: Oracle, rng: Generator) -> None:
         least = self.least_points(oracle)
         self.start(oracle, max(self.default_size(oracle), least))
-        surrogate = prepare(self.surrogate, oracle.noisy, oracle.seed)
+        surrogate = prepare(self.surrogate, oracle.noisy, oracle.seed, **self.hints)
         models, fitted, faults = None, False, 0
         while oracle.remaining:
             history = oracle.history
@@ -86,7 +87,7 @@ class ModelBased(Start):
         `pending` designs are being simulated already. While there are too few answers to fit the
         surrogate, the designs only fill the space and the models are None.
         """
-        surrogate = prepare(self.surrogate, oracle.noisy, oracle.seed)
+        surrogate = prepare(self.surrogate, oracle.noisy, oracle.seed, **self.hints)
         models = _fit(surrogate, oracle.history, self.least_points(oracle), None)
         return self._fill(models, oracle, rng, count, pending)[:count], models
 

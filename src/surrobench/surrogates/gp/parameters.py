@@ -12,14 +12,14 @@ from surrobench.surrogates.gp.warp import Warp
 MIN_NUGGET = 1e-10
 
 # The mean, deviation, least and greatest value, and longest step of each kind of entry of θ.
-LENGTH = -1.4, 0.7, -5, 7, 1.5  # the mean grows by ln √d, as distances do (Hvarfner et al. 2024)
+LENGTH = -1.4, 1.0, -5, 7, 1.5  # the mean grows by ln √d, as distances do (Hvarfner et al. 2024)
 INPUT_BEND = 0, 1, -8, 8, 2
 LINES = 1, 1, -20, 6, 3
 SQUARES = -1, 2, -20, 6, 3
 ROUGHNESS = 0, 3, -16, 8, 3
 NUGGET = -7, 5, math.log(MIN_NUGGET), 3, 4
 OUTPUT_BEND = 0, 2, -4, 4, 3  # more would fit a cluster at a minimum and nothing else
-SHARED = 1.0  # the deviation of a part that all ln lengths have in common, so each informs the rest
+OWN, SHARED = 0.7, 1.0  # with effects: deviations of each ln length, and of a part common to all
 
 
 class Parameters:
@@ -69,5 +69,6 @@ def make_prior(dimension: int, kernel: str, noisy: bool, warp: bool, effects: bo
     ]
     mean, std, *limits = np.array(rows, dtype=float).T
     covariance = np.diag(std**2)
-    covariance[:dimension, :dimension] += SHARED**2
+    if effects:  # what they leave is often smooth in every input, or in none
+        covariance[:dimension, :dimension] = OWN**2 * np.eye(dimension) + SHARED**2
     return Prior(mean, np.linalg.inv(covariance), *limits)

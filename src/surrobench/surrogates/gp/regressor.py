@@ -14,7 +14,7 @@ from surrobench.surrogates.gp.posterior import Posterior, trend_basis
 from surrobench.surrogates.gp.tune import tune
 
 Kernel = Literal["blend", "matern", "gaussian"]
-Trend = Literal["effects", "constant", "linear"]
+Trend = Literal["constant", "linear"]
 CHUNK = 100_000  # correlations held at once while predicting
 
 
@@ -71,13 +71,13 @@ class Process:
 class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """A Gaussian process with a length scale an input, tuned by its posterior density.
 
-    `kernel` is Matérn 5/2, Gaussian, or the blend of both that the data prefer. The `trend`
-    "effects" is a line and a square of each input, shrunk as far as the data prefer; a linear one
-    is not shrunk, and is used from d + 3 points on. `warp` lets the data choose a monotone map of
-    each input and of the output; the prediction is then the median. `noisy=False` interpolates,
-    and `True` fits the noise, which the predicted deviation includes. `None` fits it too, unless a
-    strategy knows its simulator to be exact. With `warm_start`, a fit starts from the last one's
-    parameters. Each column of y gets its own process.
+    `kernel` is Matérn 5/2, Gaussian, or the blend of both that the data prefer. A linear `trend`
+    is used from d + 3 points on. `warp` lets the data choose a monotone map of each input and of
+    the output; the prediction is then the median. `noisy=False` interpolates, and `True` fits the
+    noise, which the predicted deviation includes. `None` fits it too, unless a strategy knows its
+    simulator to be exact. With `warm_start`, a fit starts from the last one's parameters.
+    `effects` adds a shrunk line and square of each input, and ties the length scales together;
+    `None` does so too, unless the strategy is `ei`. Each column of y gets its own process.
     """
 
     max_points = 5000
@@ -85,13 +85,14 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def __init__(
         self,
         kernel: Kernel = "blend",
-        trend: Trend = "effects",
+        trend: Trend = "constant",
         warp: bool = True,
         noisy: bool | None = None,
         warm_start: bool = False,
+        effects: bool | None = None,
     ) -> None:
         self.kernel, self.trend, self.warp = kernel, trend, warp
-        self.noisy, self.warm_start = noisy, warm_start
+        self.noisy, self.warm_start, self.effects = noisy, warm_start, effects
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, multi_output=True, y_numeric=True, dtype=float)
@@ -117,8 +118,8 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         low, span = y.min(), np.ptp(y)
         u = (y - low) / (span or 1)
         linear = self.trend == "linear" and count > dimension + 2
-        effects = self.trend == "effects"
-        prior = make_prior(dimension, self.kernel, self.noisy is not False, self.warp, effects)
+        noisy, effects = self.noisy is not False, self.effects is not False
+        prior = make_prior(dimension, self.kernel, noisy, self.warp, effects)
         start = None
         if last:
             start = np.r_[np.log(last.lengths / width), last.posterior.parameters.theta[dimension:]]
@@ -151,5 +152,6 @@ class Kriging(GaussianProcess):
         warp: bool = False,
         noisy: bool | None = None,
         warm_start: bool = False,
+        effects: bool | None = False,
     ) -> None:
-        super().__init__(kernel, trend, warp, noisy, warm_start)
+        super().__init__(kernel, trend, warp, noisy, warm_start, effects)
