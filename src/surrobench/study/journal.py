@@ -8,7 +8,7 @@ import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -57,15 +57,8 @@ def read_journal(path: Path) -> list[Record]:
 
 
 def _parse(data: bytes, path: Path) -> list[Record]:
-    if not data:
-        return []
-    from pydantic_core import from_json
-
-    text = b"[" + b",".join(data.split(b"\n")[:-1]) + b"]"
-    with suppress(ValueError):  # twice as fast, but it refuses text that holds a lone surrogate
-        return list(from_json(text))
     try:
-        return list(json.loads(text))
+        return list(json.loads(b"[" + b",".join(data.split(b"\n")[:-1]) + b"]"))
     except ValueError:
         raise InputError(f"{path} is damaged; delete it, and that run is made again") from None
 
