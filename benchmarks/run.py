@@ -13,6 +13,7 @@ from pathlib import Path
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS="1")
 
 import quality
+import test_scaling
 
 
 def show_times(file):
@@ -21,6 +22,7 @@ def show_times(file):
         | {key: f"{each['stats'][key]:.3g} s" for key in ("median", "mean", "max")}
         | {key: " ".join(f"{e:.2g}" for e in v) for key, v in each["extra_info"].items()}
         for each in json.loads(file.read_text())["benchmarks"]
+        if "test_scaling" not in each["fullname"]
     ]
     quality.show(rows)
 
@@ -37,3 +39,4 @@ if __name__ == "__main__":
     command = [sys.executable, "-m", "pytest", "-q", quality.HERE, f"--benchmark-json={times}"]
     subprocess.run(command, check=True, stdout=sys.stderr)
     show_times(times)
+    print(test_scaling.tables(times))

@@ -5,9 +5,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import cloudpickle
 import pytest
 
 import surrobench as sb
+
+# As for a script. Workers cannot import a test module, so its runs would stay in this process.
+cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 TRIVIAL = sb.Problem(
     "trivial",
