@@ -33,7 +33,7 @@ def test_no_pair_of_stock_plates_beats_the_published_pressure_vessel():
 
 @pytest.mark.parametrize("file", SHIPPED)
 def test_a_shipped_front_is_what_its_feasible_designs_give(file):
-    name, options, _, _ = SHIPPED[file]
+    name, options, *_ = SHIPPED[file]
     problem, table = sb.problem(name, **options), pd.read_csv(FOLDER / f"{file}.csv")
     designs = table[[each.name for each in problem.space.variables]][::20]
     F, G = problem.minimised(problem.evaluate(designs).astype({"failure": object}))

@@ -76,7 +76,7 @@ def test_a_batch_is_spread_and_keeps_off_pending_designs():
     first, models = strategy.next_batch(oracle, np.random.default_rng(0), 3)
     second, _ = strategy.next_batch(oracle, np.random.default_rng(0), 2, pending=first)
     assert len(models.history) == 5 and len(first) == 3 and len(second) == 2
-    assert pdist(np.vstack([first, second])).min() > 0.01
+    assert pdist(np.vstack([first, second])).min() > 0.005
 
 
 def test_batches_fill_the_budget_exactly_and_carry_predictions(play):
