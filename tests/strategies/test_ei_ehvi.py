@@ -49,6 +49,19 @@ def test_ei_follows_limits_that_tie_integers_to_reals(play, loss):
     assert np.median([loss(problem, play("ei", problem, 35, seed)) for seed in range(3)]) < 3
 
 
+def test_ei_finds_seven_integers_beside_an_active_limit(play):
+    best = {f"n{j}": 3 + 2 * j for j in range(7)}
+    counts = tuple(Variable(name, 0, 20, type="integer") for name in best)
+
+    def cost(d):
+        plain = bowl(d)
+        return plain | {"f": plain["f"] + sum((d[k] - v) ** 2 for k, v in best.items()) / 400}
+
+    problem = Problem("bowl", counts + PLANE, (Output("f", "min"), Output("sum", high=0.4)), cost)
+    history = play("ei", problem, 50).history
+    assert history.F[history.feasible].min() == pytest.approx(0.02, abs=1e-3)  # a step is 2.5e-3
+
+
 def test_ei_finds_the_best_of_every_type_of_variable(play):
     variables = (
         Variable("rate", 1, 1e4, scale="log"),

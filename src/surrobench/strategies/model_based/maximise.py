@@ -5,6 +5,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from surrobench.core.history import History
+from surrobench.core.space import Space
 from surrobench.core.types import Array, Generator
 from surrobench.strategies.model_based.climb import Score, climb, climb_within
 
@@ -37,9 +38,7 @@ def maximise(
     bounds = np.column_stack([low, high])
     for free in [ranges, space.continuous] if (ranges != space.continuous).any() else [ranges]:
         if free.any() and walled:
-            # The nearest integers are often past a limit, so they are rounded at random.
-            cells = free / np.array([each.levels for each in space.variables])
-            best = climb_within(walled, best, free, bounds) + cells * rng.uniform(-1, 1, len(free))
+            best = climb_within(walled, best, free, bounds) + _nudge(space, free, rng)
         elif free.any():
             best = climb(acquisition, best, free, bounds)
         best = space.snap(np.clip(best, low, high))
@@ -48,6 +47,17 @@ def maximise(
         if history.noisy or cdist(x, history.X, "chebyshev").min(initial=1) > SAME:
             return x
     return ranked[:1]
+
+
+def _nudge(space: Space, free: Array, rng: Generator) -> Array:
+    """Up to a step in each free integer, as the nearest values are often past a limit.
+
+    Of many integers only about one moves, or the rounding would nearly always be a poor one.
+    """
+    steps = free / np.array([each.levels for each in space.variables])
+    if (count := np.count_nonzero(steps)) > 2:
+        steps *= rng.random(len(steps)) < 1 / count
+    return steps * rng.uniform(-1, 1, len(steps))
 
 
 def _leaders(history: History) -> Array:
