@@ -21,12 +21,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import OneClassSVM
 
-from surrobench.core.columns import numbers
 from surrobench.core.errors import InputError
-from surrobench.core.export import to_csv
-from surrobench.core.table import read_table
 from surrobench.core.types import Array, Generator
-from surrobench.problems.external.records import column_named
+from surrobench.tabular.columns import numbers
+from surrobench.tabular.export import to_csv
+from surrobench.tabular.reader import read_table
+from surrobench.tabular.records import column_named
 
 WINDOW, HOP, LINES, IN_A_ROW, TRAINING = 64, 16, 10, 5, 400
 STEP, STEPS_A_SAMPLE, SAMPLE_SECONDS = 0.05, 10, 0.002

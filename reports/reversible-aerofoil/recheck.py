@@ -9,7 +9,7 @@ import surrobench as sb
 from surrobench.metrics.pareto import hypervolume, hypervolume_gain
 from surrobench.problems.aerofoil.geometry import FACTORS
 from surrobench.report.table import Table
-from surrobench.study.optimisation.quality import normalised
+from surrobench.results.optimisation.quality import normalised
 
 KEPT = 4  # designs of each front
 OBJECTIVES = ["efficiency", "stall_margin"]

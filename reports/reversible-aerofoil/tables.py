@@ -9,7 +9,7 @@ from surrobench.metrics.pareto import front_of, hypervolume, onvgr
 from surrobench.metrics.prediction import r_squared
 from surrobench.problems.aerofoil.geometry import FACTORS
 from surrobench.report.table import Table
-from surrobench.study.optimisation.quality import normalised
+from surrobench.results.optimisation.quality import normalised
 
 CASES, OBJECTIVES = list("ABCDE"), ["efficiency", "stall_margin"]
 SAMPLE = 273

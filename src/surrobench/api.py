@@ -10,19 +10,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from surrobench.core.errors import InputError
-from surrobench.core.fingerprint import digest, package_digest
+from surrobench.core.hashing import digest, package_digest
 from surrobench.core.problem import Problem
+from surrobench.storage.folder import Stored, claim, open_folder
 from surrobench.study.entry import make_problem
 from surrobench.study.finished import NOTE, finished_cases, note_finished, question
 from surrobench.study.runner import count_jobs, execute, plan_study, tally
 from surrobench.study.spec import Study, read_study
-from surrobench.study.store import Stored, claim, open_folder
 from surrobench.study.task import Case, Plan
 
 if TYPE_CHECKING:
+    from surrobench.analysis.fit import Fit, Names, Table
     from surrobench.analysis.gate.findings import Findings
-    from surrobench.study.accuracy.fit import Fit, Names, Table
-    from surrobench.study.results import Results
+    from surrobench.results.base import Results
 
 Location = str | os.PathLike[str]
 _STAMP = ".report"  # lets a finished study keep its report and its ranking
@@ -133,7 +133,7 @@ def carry_out(
 
 def reported(folder: Path, cases: Sequence[Case], report: bool) -> "Results":
     """The results of a claimed folder, whose report is written unless it is up to date."""
-    from surrobench.study.results import drawn_like
+    from surrobench.results.base import drawn_like
 
     results = load(folder)
     for case in cases:  # a folder holds no code, so the user's drawings need the study's problems
@@ -164,7 +164,7 @@ def fit(
     `inputs` may be "rest". `group` holds rows that agree in those columns out together, and
     `choices` are columns to take as labels.
     """
-    from surrobench.study.accuracy.fit import Fit, table_study
+    from surrobench.analysis.fit import Fit, table_study
 
     study, problem = table_study(
         table, inputs, outputs, surrogates=surrogates, group=group, choices=choices,
@@ -175,14 +175,14 @@ def fit(
 
 def load(folder: Location) -> "Results":
     """The results that a folder holds."""
-    from surrobench.study.results import read_results
+    from surrobench.results.base import read_results
 
     return read_results(open_folder(Path(folder)))
 
 
 def write_report(*folders: Location, out: Location | None = None) -> "Results":
     """Build a folder's report again, or merge several folders into `out` and report on that."""
-    from surrobench.study.merge import copy_runs, merged_manifest
+    from surrobench.storage.merge import copy_runs, merged_manifest
 
     sources = [open_folder(Path(folder)) for folder in folders]
     if not sources or (out is None and len(sources) > 1):

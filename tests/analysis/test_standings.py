@@ -7,7 +7,7 @@ import pytest
 from surrobench.analysis.causes import grid
 from surrobench.analysis.saving import saving
 from surrobench.analysis.standings import judge
-from surrobench.study.results import Contest
+from surrobench.results.base import Contest
 
 
 def contest(scores, measure="best", **keys):

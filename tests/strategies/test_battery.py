@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from surrobench.core.definition import Output
 from surrobench.core.errors import InputError
 from surrobench.core.options import parameters
 from surrobench.core.oracle import Oracle
-from surrobench.core.problem import Output, Problem
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.strategies import STRATEGIES
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize_scalar
 
-from surrobench.core.problem import Output, Problem
+from surrobench.core.definition import Output
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.problems import PROBLEMS
 from surrobench.strategies.classical.target import penalised

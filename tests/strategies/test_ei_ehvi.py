@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import surrobench as sb
-from surrobench.core.problem import Output, Problem
+from surrobench.core.definition import Output
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 
 pytestmark = pytest.mark.filterwarnings("error")

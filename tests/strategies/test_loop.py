@@ -8,9 +8,10 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from surrobench.core.definition import Output
 from surrobench.core.errors import Unsuitable
 from surrobench.core.oracle import Oracle
-from surrobench.core.problem import Output, Problem
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.strategies.model_based.ei import ExpectedImprovement
 from surrobench.strategies.model_based.loop import Rule

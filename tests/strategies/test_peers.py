@@ -3,8 +3,9 @@ import signal
 import numpy as np
 import pytest
 
+from surrobench.core.definition import Output
 from surrobench.core.errors import SimulatorError
-from surrobench.core.problem import Output, Problem
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 
 PACKAGES = {"skopt": "skopt", "optuna-gp": "torch", "optuna-tpe": "optuna", "egobox": "egobox"}

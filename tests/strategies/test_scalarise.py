@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from surrobench.core.definition import Output
 from surrobench.core.errors import InputError
 from surrobench.core.oracle import Oracle
-from surrobench.core.problem import Output, Problem
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.strategies.classical.scalarise import scalarised
 from surrobench.strategies.classical.scipy_gradient import Sqp

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from scipy.stats import mannwhitneyu
 
+from surrobench.core.definition import Output
 from surrobench.core.errors import Unsuitable
 from surrobench.core.oracle import Oracle
-from surrobench.core.problem import Output, Problem
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.problems import PROBLEMS
 from surrobench.strategies import STRATEGIES

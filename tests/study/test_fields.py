@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 
 import surrobench as sb
+from surrobench.core.definition import Output
 from surrobench.core.errors import InputError
 from surrobench.core.layout import Layout
-from surrobench.core.problem import Output, Problem
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.report.render import render
 from surrobench.report.section import Plot, Text

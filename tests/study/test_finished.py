@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import surrobench as sb
+from surrobench.storage.folder import claim
 from surrobench.study.runner import plan_study
-from surrobench.study.store import claim
 
 FILES = {
     "s.toml": """
@@ -156,7 +156,7 @@ def test_an_emulator_is_fitted_again_only_after_an_edit(again, tmp_path, monkeyp
     (tmp_path / "p.toml").write_text(emulated + FILES["p.toml"].partition("optimum")[2])
     first = again()[0]
     with monkeypatch.context() as patch:
-        patch.delattr("surrobench.problems.external.emulator.emulate")
+        patch.delattr("surrobench.simulators.emulator.emulate")
         assert again() == (first, 0, 0)
     edit(tmp_path / "t.csv", "1.3", "0.3")
     assert again()[1] == 6

@@ -13,8 +13,8 @@ import pytest
 
 import surrobench as sb
 from surrobench.core.errors import SimulatorError
-from surrobench.study.journal import Journal
-from surrobench.study.store import claim
+from surrobench.storage.folder import claim
+from surrobench.storage.journal import Journal
 
 METHOD = """
 from pathlib import Path

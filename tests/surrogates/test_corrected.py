@@ -6,8 +6,9 @@ import pandas as pd
 import pytest
 from sklearn.linear_model import LinearRegression
 
+from surrobench.core.definition import Output
 from surrobench.core.errors import InputError
-from surrobench.core.problem import Output, Problem
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.surrogates.low_fidelity import designs_of
 from surrobench.surrogates.make import make_surrogate

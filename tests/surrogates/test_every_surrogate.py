@@ -7,9 +7,10 @@ import pytest
 from sklearn.metrics import r2_score
 from sklearn.utils.estimator_checks import check_estimator
 
+from surrobench.core.definition import Output
 from surrobench.core.errors import Unsuitable
 from surrobench.core.oracle import Oracle
-from surrobench.core.problem import Output, Problem
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.strategies import STRATEGIES
 from surrobench.surrogates import SURROGATES

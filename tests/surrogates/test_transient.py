@@ -3,9 +3,10 @@ import pytest
 from scipy.special import erfc
 
 import surrobench as sb
+from surrobench.core.definition import Output
 from surrobench.core.errors import InputError
 from surrobench.core.layout import Layout
-from surrobench.core.problem import Output, Problem
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 
 SHARES = np.arange(1, 21) / 20

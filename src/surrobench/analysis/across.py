@@ -12,8 +12,8 @@ from surrobench.analysis.statistics import LEVEL, critical_difference
 from surrobench.core.types import Array
 from surrobench.metrics.effort import calls_to_target
 from surrobench.metrics.pareto import hypervolume
-from surrobench.study.optimisation.quality import normalised
-from surrobench.study.results import Contest, Results
+from surrobench.results.base import Contest, Results
+from surrobench.results.optimisation.quality import normalised
 
 GAPS = np.array([0.5, 0.25, 0.1, 0.05, 0.01])  # shares of the way still to go
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from surrobench.study.results import Contest, Results
+from surrobench.results.base import Contest, Results
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from surrobench.core.types import Array
-from surrobench.study.results import Contest, Results
+from surrobench.results.base import Contest, Results
 
 COSTS = (1e-3, 1e-2, 0.1, 1.0, 10.0, 60.0, 600.0, 3600.0)  # seconds a call
 SLACK = 1.25  # with none, the least computing would cost every method its last round

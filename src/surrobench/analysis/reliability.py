@@ -10,11 +10,12 @@ import pandas as pd
 from scipy.special import betaincinv
 
 from surrobench.analysis.sources import Region, Source, Sources, check_count
-from surrobench.core.columns import read_designs
+from surrobench.core.definition import Output
 from surrobench.core.errors import InputError, unknown
-from surrobench.core.problem import Output, Problem
+from surrobench.core.problem import Problem
 from surrobench.core.types import Array, Columns, Design
 from surrobench.study.entry import make_problem
+from surrobench.tabular.columns import read_designs
 
 COLUMNS = ["mode", "method", "source", "probability", "low", "high", "r2", "calls", "failures"]
 SYSTEM, FAILED_CALL = "(system)", "(failed call)"

@@ -15,7 +15,7 @@ from surrobench.analysis.standings import Standings
 from surrobench.analysis.statistics import percentile_interval, resamples
 from surrobench.core.types import Array
 from surrobench.metrics.effort import calls_to_target
-from surrobench.study.results import Contest, Results
+from surrobench.results.base import Contest, Results
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from surrobench.core.columns import find_column, need_column, numbers
 from surrobench.core.errors import InputError
-from surrobench.core.table import read_table
 from surrobench.core.types import Array
 from surrobench.metrics import pareto
-from surrobench.study.optimisation.quality import ideal_and_nadir, shares_by_seed
+from surrobench.results.optimisation.quality import ideal_and_nadir, shares_by_seed
+from surrobench.tabular.columns import find_column, need_column, numbers
+from surrobench.tabular.reader import read_table
 
 Source: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 MAX_OBJECTIVES = 10  # the cost of a hypervolume grows exponentially with them

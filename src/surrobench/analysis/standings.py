@@ -19,7 +19,7 @@ import pandas as pd
 from surrobench.analysis import statistics
 from surrobench.core.types import Array
 from surrobench.metrics.median import median_interval
-from surrobench.study.results import Contest, Results, contest_of
+from surrobench.results.base import Contest, Results, contest_of
 
 T = TypeVar("T")
 Test = Literal["paired", "unpaired", "folds"]

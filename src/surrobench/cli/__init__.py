@@ -9,7 +9,7 @@ from importlib import import_module
 
 import typer
 
-from surrobench.core.errors import InputError
+from surrobench.core.errors import InputError, Interrupted
 
 COMMANDS = {
     "run": "run:run",
@@ -46,4 +46,4 @@ def main() -> None:
         app(prog_name="surrobench")
     except (InputError, OSError) as error:
         print(f"surrobench: {error}", file=sys.stderr)
-        sys.exit(2)
+        sys.exit(1 if isinstance(error, Interrupted) else 2)

@@ -102,9 +102,9 @@ def _run(
     out: Path | None,
     **arguments: Any,
 ) -> None:
-    from surrobench.core.export import file_name, to_csv
     from surrobench.report.analyses import write_analysis
     from surrobench.study.entry import make_problem
+    from surrobench.tabular.export import file_name, to_csv
 
     with redirect_stdout(sys.stderr):  # a simulator's own printing is not data
         problem = make_problem(name, **parse_settings(settings))

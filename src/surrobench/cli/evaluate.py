@@ -17,9 +17,9 @@ def evaluate(
     settings: Settings = None,
 ) -> None:
     """Print designs with their outputs and a failure column, as CSV."""
-    from surrobench.core.export import to_csv
-    from surrobench.core.table import read_table
     from surrobench.study.entry import make_problem
+    from surrobench.tabular.export import to_csv
+    from surrobench.tabular.reader import read_table
 
     with redirect_stdout(sys.stderr):  # a simulator's own printing is not data
         simulator, table = make_problem(problem, **parse_settings(settings)), read_table(designs)

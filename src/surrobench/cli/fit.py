@@ -43,8 +43,8 @@ def fit(
 ) -> None:
     """Compare surrogates on your own table by cross-validation."""
     from surrobench import api
-    from surrobench.core.export import to_csv
-    from surrobench.study.accuracy.fit import Fit, new_rows, table_study
+    from surrobench.analysis.fit import Fit, new_rows, table_study
+    from surrobench.tabular.export import to_csv
 
     with redirect_stdout(sys.stderr):
         study, problem = table_study(

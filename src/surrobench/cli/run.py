@@ -9,7 +9,7 @@ import typer
 from surrobench.cli.arguments import Jobs, Out
 
 if TYPE_CHECKING:
-    from surrobench.study.results import Results
+    from surrobench.results.base import Results
 
 
 def run(

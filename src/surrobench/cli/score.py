@@ -27,7 +27,7 @@ def score(
 ) -> None:
     """Print the Pareto indices of results made elsewhere, as CSV."""
     from surrobench.analysis import score as analysis
-    from surrobench.core.export import to_csv
+    from surrobench.tabular.export import to_csv
 
     goals = {}
     for word in objectives.split(","):

@@ -28,9 +28,9 @@ def suggest(
     settings: Settings = None,
 ) -> None:
     """Print the next designs to simulate, with predictions and intervals, as CSV."""
-    from surrobench.core.export import to_csv
     from surrobench.study import suggest as study
     from surrobench.study.entry import make_problem
+    from surrobench.tabular.export import to_csv
 
     with redirect_stdout(sys.stderr):  # a method's own printing is not data
         built = make_problem(problem, **parse_settings(settings))

@@ -12,6 +12,10 @@ class SimulatorError(InputError):
     """The simulator has never answered, so going on would only waste the budget."""
 
 
+class Interrupted(SimulatorError):
+    """The solver or the cluster has stopped working. The same command goes on later: exit 1."""
+
+
 class Unsuitable(ValueError):
     """A model cannot take these data (too few points, or too many): a skip, not a crash."""
 

@@ -1,51 +1,21 @@
-"""What is simulated: variables, outputs and one batched function."""
+"""A problem: its definition, and the batched function that computes its outputs."""
 
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from surrobench.core.definition import Definition, Output
 from surrobench.core.errors import InputError
-from surrobench.core.space import Space, Variable
-from surrobench.core.types import Array, Columns, Design, Generator
+from surrobench.core.penalties import is_penalty
+from surrobench.core.types import Array, Columns, Generator
 
 if TYPE_CHECKING:
     import pandas as pd
-    from matplotlib.figure import Figure
-
-# Columns that results put beside variables and outputs.
-RESERVED = (
-    "problem", "method", "seed", "evaluation", "round", "failure", "feasible",
-    "call_seconds", "call_folder",
-)  # fmt: skip
-
-
-@dataclass(frozen=True)
-class Output:
-    """A number, or with `shape` an array (a history, a field).
-
-    A number is an objective if it has a `goal`, and a constraint if it has `low` or `high`; an
-    equality is a narrow band between the two. `layout` tells where and when an array's values lie.
-    """
-
-    name: str
-    goal: Literal["min", "max"] | None = None
-    low: float | None = None
-    high: float | None = None
-    unit: str = ""
-    shape: tuple[int, ...] = ()
-    layout: Any = field(default=None, compare=False, repr=False)
-
-    def __post_init__(self) -> None:
-        if self.goal not in ("min", "max", None):
-            raise InputError(f"objective {self.name!r}: write 'min' or 'max', not {self.goal!r}")
-        if self.low is not None and self.high is not None and self.low > self.high:
-            raise InputError(f"constraint {self.name!r}: its minimum is above its maximum")
 
 
 @dataclass(frozen=True)
@@ -56,6 +26,10 @@ class Simulated:
     failure: list[str]
     seconds: list[float]
     folder: list[str]
+
+    def columns(self) -> dict[str, Any]:
+        """Each output that is a number, and `failure`."""
+        return {k: v for k, v in self.outputs.items() if v.ndim == 1} | {"failure": self.failure}
 
 
 @dataclass(frozen=True)
@@ -77,7 +51,7 @@ class Solver(Protocol):
 
     def __call__(self, designs: Columns) -> Mapping[str, Any]: ...
 
-    def within(self, folder: Path, jobs: int) -> "Solver":
+    def within(self, folder: Path, jobs: int, threads: int | None = None) -> "Solver":
         """The same solver, keeping its calls in a results folder, at most `jobs` in flight."""
 
     def typical_seconds(self) -> float | None:
@@ -85,109 +59,48 @@ class Solver(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
-    """A simulator, and what is known about its best designs.
+class Problem(Definition):
+    """A simulator, with its variables and outputs and what is known about its best designs.
 
-    `function` takes one array a variable and returns one array an output. It may add `failure`
-    (a reason a design, "" for none), `call_seconds` and `call_folder`. `optimum`, `front`,
-    `ideal` and `nadir` are in the user's units and signs, and only scoring reads them.
+    Parameters
+    ----------
+    name : Its label in a study, unless the entry gives another.
+    variables : Each a `Variable`.
+    outputs : Each an `Output`.
+    function : Takes one array a variable, by name, and returns one array an output. It may add
+        `failure`: a reason for each design, or "". For a function of one design, see `CallSolver`.
+    optimum : The best value of a single objective. Runs are then scored by regret.
+    span : The objective's range over the box, which sets the regret that counts as solved.
+    front : The best known front, (points, objectives), for IGD+.
+    ideal, nadir : The best and the worst value of each objective on the front, which fix the scale
+        of the hypervolume. By default they come from `front`, or else from the runs.
+    cheap : A call takes milliseconds, so audits are on by default and calls are not kept.
+    noisy : The same design gives another answer each time.
+    noise : The standard deviation of normal noise that is added to each objective.
+    failed_values : Numbers that the simulator answers in place of failing.
+    derived : For each output that is computed from the others, the function of those.
+    identity : A hash of any files that decide the outputs.
+    notes : Sentences that a reader of the results must see.
+    transient : The name of a variable that only stops a transient.
+    splits : Given a generator, returns the problem's own training and test sets, each a `Split`.
+    outline : Given a design, returns its shape: (points, 2), in Selig order.
+    draw : Given a matplotlib figure and a design, draws the design.
+    draw_fit : Given a figure and a frame of held-out predictions, draws those.
+
+    `optimum`, `front`, `ideal` and `nadir` are in the user's units and signs. Only scoring reads
+    them.
     """
 
-    name: str
-    variables: tuple[Variable, ...]
-    outputs: tuple[Output, ...]
     function: Callable[[Columns], Mapping[str, Any]]
-    optimum: float | None = None
-    span: float | None = None  # the objective's range over the box; regret is floored by it
-    front: Array | None = None  # (points, objectives)
-    ideal: Sequence[float] | None = None  # by default, from `front`
-    nadir: Sequence[float] | None = None
-    cheap: bool = False  # a call takes milliseconds, so audits are on by default
-    noisy: bool = False  # the same design gives another answer each time
-    noise: float = 0.0  # standard deviation that the Oracle adds to each objective
-    identity: str = ""  # a hash of any files that decide the outputs
-    notes: tuple[str, ...] = ()  # sentences that a reader of the results must see
-    transient: str | None = None  # a variable that only stops a transient
-    splits: Callable[[Generator], Sequence[Split]] | None = None  # its own training and test sets
-    outline: Callable[[Design], Array] | None = None  # a design's shape, (points, 2), Selig order
-    draw: "Callable[[Figure, Design], None] | None" = None  # a picture of one design
-    draw_fit: "Callable[[Figure, pd.DataFrame], None] | None" = None  # of held-out predictions
+    _: KW_ONLY
+    cheap: bool = False
+    identity: str = ""
+    splits: Callable[[Generator], Sequence[Split]] | None = None
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "variables", tuple(self.variables))
-        object.__setattr__(self, "outputs", tuple(self.outputs))
-        if not self.variables or not self.outputs:
-            raise InputError("a problem needs at least one variable and one output")
-        names = [each.name for each in self.variables] + [each.name for each in self.outputs]
-        noise_free = [f"{each.name}_noise_free" for each in self.objectives if self.noise]
-        for name in names:
-            if name in RESERVED or name in noise_free:
-                raise InputError(f"the name {name!r} is a column of the results; choose another")
-            if names.count(name) > 1:
-                raise InputError(f"the name {name!r} is used twice")
-
-    @cached_property
-    def space(self) -> Space:
-        """The variables that a strategy chooses."""
-        return Space(tuple(v for v in self.variables if v.levels > 1 and v.held is None))
-
-    @cached_property
-    def conditions(self) -> Space:
-        """The operating conditions, which only an initial design may vary."""
-        return Space(tuple(v for v in self.variables if v.held is not None))
-
-    @cached_property
-    def constants(self) -> dict[str, Any]:
-        """The value of each fixed variable and held condition."""
-        return {
-            v.name: v.decode(np.zeros(1)).tolist()[0] if v.held is None else v.held
-            for v in self.variables
-            if v not in self.space.variables
-        }
-
-    @cached_property
-    def objectives(self) -> tuple[Output, ...]:
-        return tuple(each for each in self.outputs if each.goal)
-
-    @cached_property
-    def signs(self) -> Array:
-        """What turns each objective into one to minimise, and back."""
-        return np.array([-1.0 if each.goal == "max" else 1.0 for each in self.objectives])
-
-    @cached_property
-    def limits(self) -> list[tuple[str, float, float]]:
-        """(output, bound, factor) of each g = factor * (output - bound), which is to be <= 0."""
-        return [
-            (each.name, bound, sign / (max(abs(each.low or 0), abs(each.high or 0)) or 1))
-            for each in self.outputs
-            for bound, sign in ((each.low, -1.0), (each.high, 1.0))
-            if bound is not None
-        ]
-
-    def minimised(self, outputs: Columns) -> tuple[Array, Array]:
-        """Objectives F, to minimise, and constraints G <= 0, relative to their bounds."""
-        rows = len(outputs[self.outputs[0].name])
-        F = np.array([outputs[each.name] for each in self.objectives], dtype=float)
-        G = np.array([factor * (outputs[name] - bound) for name, bound, factor in self.limits])
-        return F.reshape(len(F), rows).T * self.signs, G.reshape(len(G), rows).T
-
-    def decode(self, X: Array, conditions: Array | None = None) -> dict[str, Array]:
-        """Every variable's values for points of the unit cube."""
-        columns = {name: np.full(len(X), value) for name, value in self.constants.items()}
-        columns |= self.space.decode(X)
-        if conditions is not None:
-            held = self.conditions.encode(columns)
-            for j, each in enumerate(self.conditions.variables):
-                at_held = np.isclose(conditions[:, j], held[:, j], rtol=0, atol=1e-12)
-                columns[each.name] = np.where(
-                    at_held, columns[each.name], each.decode(conditions[:, j])
-                )
-        return {each.name: columns[each.name] for each in self.variables}
-
-    def within(self, folder: Path, jobs: int) -> "Problem":
+    def within(self, folder: Path, jobs: int, threads: int | None = None) -> "Problem":
         """The problem with its solver's calls, if it has one, kept in a results folder."""
         if isinstance(self.function, Solver):
-            return replace(self, function=self.function.within(folder, jobs))
+            return replace(self, function=self.function.within(folder, jobs, threads))
         return self
 
     def is_known_to_work(self) -> bool:
@@ -217,6 +130,9 @@ class Problem:
             if not (finite := np.isfinite(values)).all():
                 for i in np.flatnonzero(~finite.reshape(rows, -1).all(axis=1)):
                     failure[i] = failure[i] or f"{name} is not a finite number"
+            if values.ndim == 1:
+                for i in np.flatnonzero(is_penalty(values, self.failed_values)):
+                    failure[i] = failure[i] or f"penalty value: {name} = {values[i]:g}"
         if any(failure):
             for values in outputs.values():
                 values[[bool(reason) for reason in failure]] = math.nan
@@ -230,9 +146,9 @@ class Problem:
 
     def evaluate(self, designs: "pd.DataFrame") -> "pd.DataFrame":
         """`designs` with every variable, each output that is a number, and `failure`."""
-        from surrobench.core.columns import evaluate_frame
+        from surrobench.tabular.columns import evaluate_frame
 
-        return evaluate_frame(self, designs)
+        return evaluate_frame(self, designs, lambda rows: self.simulate(rows).columns())
 
 
 def join(batches: Sequence[Simulated]) -> Simulated:

@@ -77,7 +77,7 @@ def load_object(path: str) -> Any:
 
 def _run_file(file: Path) -> types.ModuleType:
     """A user's file as a module, run afresh whenever it or a neighbour it imports has changed."""
-    from surrobench.core.fingerprint import imported_files, source_digest
+    from surrobench.core.hashing import imported_files, source_digest
 
     stamp = hashlib.sha256(f"{file}{source_digest(file)}".encode()).hexdigest()[:16]
     name = f"_surrobench_user_{stamp}"

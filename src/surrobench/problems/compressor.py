@@ -16,7 +16,8 @@ import numpy as np
 from annotated_types import Interval
 from scipy.optimize import brentq, minimize_scalar
 
-from surrobench.core.problem import Output, Problem, Split
+from surrobench.core.definition import Output
+from surrobench.core.problem import Problem, Split
 from surrobench.core.space import Variable
 from surrobench.core.types import Array, Columns, Generator
 

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from pymoo.problems import get_problem
 
-from surrobench.core.problem import Output, Problem
+from surrobench.core.definition import Output
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.core.types import Array, NonNegative
 from surrobench.problems.formula import formula_problem, from_pymoo, numbered, objectives, span

@@ -6,7 +6,8 @@ from typing import Annotated, Any, TypeAlias
 import numpy as np
 from annotated_types import Ge, Le
 
-from surrobench.core.problem import Output, Problem
+from surrobench.core.definition import Output
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.core.types import Array, Columns, Generator
 

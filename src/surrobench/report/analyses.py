@@ -9,11 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from surrobench.core.export import to_csv
 from surrobench.core.types import Array
 from surrobench.report.render import render
 from surrobench.report.section import Plot
 from surrobench.report.style import COLOURS, FAINT, GREY, MARKERS, Look, legend, short
+from surrobench.tabular.export import to_csv
 
 MOST_OUTPUTS, MOST_VARIABLES = 12, 20  # that a plot shows
 

@@ -11,11 +11,11 @@ import pandas as pd
 from jinja2 import Environment, StrictUndefined
 
 from surrobench.analysis.standings import summary
-from surrobench.core.export import file_name, to_csv
 from surrobench.report.section import Block, Chapter, Download, Plot, Section, Text
 from surrobench.report.style import looks
 from surrobench.report.table import Table
-from surrobench.study.results import Results
+from surrobench.results.base import Results
+from surrobench.tabular.export import file_name, to_csv
 
 # Each is the function `section` of a module in sections/.
 SECTIONS = (

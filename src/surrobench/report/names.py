@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from surrobench.study.results import Contest, Results
+from surrobench.results.base import Contest, Results
 
 MEASURES = {"igd_plus": "IGD+", "nrmse": "NRMSE", "rmse": "RMSE", "r2": "R²"}
 

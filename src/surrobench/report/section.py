@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from surrobench.report.table import Table
-from surrobench.study.results import Results
+from surrobench.results.base import Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

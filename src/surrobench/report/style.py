@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from surrobench.analysis.saving import baseline_of
 from surrobench.analysis.standings import Standings
-from surrobench.study.results import Results
+from surrobench.results.base import Results
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,9 +9,9 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from surrobench.core.export import to_csv
 from surrobench.core.text import one_line
 from surrobench.report import digits, escape
+from surrobench.tabular.export import to_csv
 
 MAX_ROWS = 48  # about a printed page; CSV has them all
 LINE, WRAP = 80, 34  # characters across a LaTeX page, and across one of its columns

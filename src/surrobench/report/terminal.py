@@ -10,7 +10,7 @@ from surrobench.report.digits import number
 from surrobench.report.section import Finding
 from surrobench.report.sections.ranking import is_one_of_many, ranking_table
 from surrobench.report.verdict import overall, verdict
-from surrobench.study.results import Results
+from surrobench.results.base import Results
 
 COLUMNS = 100
 KEY = "† significantly behind the leader"

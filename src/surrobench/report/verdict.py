@@ -11,7 +11,7 @@ from surrobench.analysis.standings import Standings, once, standings
 from surrobench.report.digits import count, digits_for, number, percent
 from surrobench.report.names import listed, measure_of, title
 from surrobench.report.section import Finding
-from surrobench.study.results import Results
+from surrobench.results.base import Results
 
 NAMED = 3  # rivals that get a sentence each; the ranking has the rest
 FALSE_FRONT = 0.05  # a gap in hypervolume that is worth a sentence

@@ -8,7 +8,7 @@ from pathlib import Path
 import cloudpickle
 
 from surrobench.core.errors import InputError
-from surrobench.core.fingerprint import package_digest
+from surrobench.core.hashing import package_digest
 from surrobench.study.pool import record_death
 from surrobench.study.task import Task
 from surrobench.study.worker import perform_pickled
@@ -34,12 +34,10 @@ def run_on_cluster(tasks: Sequence[Task], folder: Path, jobs: int | None, addres
         if not token.exists():
             return f"does not see the results folder {folder}"
         try:
-            from surrobench.core import fingerprint
+            from surrobench.core import hashing
         except ImportError:
             return "cannot import surrobench"
-        return (
-            "" if fingerprint.package_digest() == version else "has another version of surrobench"
-        )
+        return "" if hashing.package_digest() == version else "has another version of surrobench"
 
     def checked(payload: bytes, cap: int) -> str:
         return complaint() or perform_pickled(payload, folder, cap)  # it may have joined late

@@ -9,7 +9,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from surrobench.core.errors import InputError
-from surrobench.core.fingerprint import digest, object_digest, source_digest
+from surrobench.core.hashing import digest, object_digest, source_digest
 from surrobench.core.options import build
 from surrobench.core.problem import Problem
 from surrobench.core.registry import Registry, load_object
@@ -139,7 +139,7 @@ def is_problem_file(source: Any) -> bool:
 def build_problem(entry: Entry) -> Problem:
     with entry.blamed():
         if is_problem_file(entry.source):
-            from surrobench.problems.external.file import load_problem_file
+            from surrobench.simulators.file import load_problem_file
 
             return load_problem_file(entry.base / entry.source, **entry.options)
         problem = entry.target(PROBLEMS)

@@ -12,26 +12,25 @@ from pathlib import Path
 from typing import Any
 
 from surrobench.core.errors import InputError
-from surrobench.core.fingerprint import digest, file_digest, package_digest
+from surrobench.core.hashing import digest, file_digest, package_digest
 from surrobench.core.options import read_toml
 from surrobench.core.problem import Problem
 from surrobench.core.registry import Registry
 from surrobench.designs import DESIGNS
-from surrobench.strategies import STRATEGIES
-from surrobench.study.entry import Entry, is_problem_file, parse_entry
-from surrobench.study.journal import peek
-from surrobench.study.optimisation.method import own_surrogate
-from surrobench.study.spec import Study
-from surrobench.study.store import (
+from surrobench.storage.folder import (
     MANIFEST,
-    describe,
     journal_path,
     open_folder,
     relative,
     to_json,
     versions,
 )
-from surrobench.study.task import Case, Plan, cases_of
+from surrobench.storage.journal import peek
+from surrobench.strategies import STRATEGIES
+from surrobench.study.entry import Entry, is_problem_file, parse_entry
+from surrobench.study.optimisation.method import own_surrogate
+from surrobench.study.spec import Study
+from surrobench.study.task import Case, Plan, cases_of, describe
 from surrobench.surrogates import SURROGATES
 
 NOTE = ".study"

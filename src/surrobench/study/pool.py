@@ -12,9 +12,9 @@ from typing import Any
 
 import cloudpickle
 
-from surrobench.study.journal import open_journal
+from surrobench.storage.folder import journal_path
+from surrobench.storage.journal import open_journal
 from surrobench.study.serve import READY, descendants, kill
-from surrobench.study.store import journal_path
 from surrobench.study.task import Task
 from surrobench.study.worker import perform, record_crash
 

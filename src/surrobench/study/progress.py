@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 
-from surrobench.study.journal import peek
+from surrobench.storage.journal import peek
 
 
 @contextmanager

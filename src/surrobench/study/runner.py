@@ -8,10 +8,10 @@ from pathlib import Path
 
 from surrobench.core.errors import InputError
 from surrobench.core.problem import Solver
-from surrobench.study.journal import peek
+from surrobench.storage.folder import journal_path, write_manifest
+from surrobench.storage.journal import peek
 from surrobench.study.spec import Study
-from surrobench.study.store import journal_path, manifest_of, write_manifest
-from surrobench.study.task import Plan, Task
+from surrobench.study.task import Plan, Task, manifest_of
 
 MAX_JOBS = 1024
 

@@ -12,18 +12,18 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
-from surrobench.core.columns import find_column, need_column, numbers, read_runs
 from surrobench.core.errors import InputError, Unsuitable
 from surrobench.core.history import History
 from surrobench.core.oracle import Oracle
 from surrobench.core.problem import Problem
-from surrobench.core.table import read_table
 from surrobench.core.types import Array, Columns
 from surrobench.designs import DESIGNS
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
 from surrobench.study.entry import build_surrogate, make_problem, parse_entry
 from surrobench.study.optimisation.method import build_strategy, own_surrogate
+from surrobench.tabular.columns import find_column, need_column, numbers, read_runs
+from surrobench.tabular.reader import read_table
 
 MAX_DESIGNS = 1000
 Z_95 = 1.959964
@@ -123,7 +123,7 @@ def _runs(problem: Problem, table: Table) -> tuple[Columns, Columns]:
         for name in (each.name for each in problem.outputs):  # as printed, with no result added yet
             if f"{name}_predicted" in frame and find_column(frame, name, names) is None:
                 frame[name] = math.nan
-        for name, match in getattr(problem.function, "derived", {}).items():
+        for name, match in problem.derived.items():
             if find_column(frame, name, names) is None:
                 columns = {k: frame[need_column(frame, k, names)] for k in match.targets}
                 frame[name] = match({k: numbers(cells) for k, cells in columns.items()})

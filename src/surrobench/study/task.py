@@ -1,13 +1,14 @@
 """What the runner needs to know of any kind of study: a plan of tasks that write records."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from surrobench.core.problem import Problem
+from surrobench.storage.folder import FACTS, FORMAT, OUTPUT_FACTS, relative, versions
+from surrobench.storage.journal import Journal
 from surrobench.study.entry import Entry, build_problem, parse_entries, problem_fingerprint
-from surrobench.study.journal import Journal
 
 if TYPE_CHECKING:  # a worker needs no pydantic
     from surrobench.study.spec import Study
@@ -71,9 +72,12 @@ class Task(Protocol):
     def calls(self) -> int:
         """How many evaluations it will ask for, at most."""
 
-    def prepare(self, folder: Path, jobs: int) -> Callable[[Journal], dict[str, Any]]:
+    def prepare(
+        self, folder: Path, jobs: int, threads: int | None = None
+    ) -> Callable[[Journal], dict[str, Any]]:
         """Import and build all it needs, and return the work, which then gets one thread.
 
+        `jobs` caps the solver calls in flight in the whole study, and `threads` those of this task.
         The work appends records to the journal and returns what its last record should add.
         Raising `Unsuitable` makes the run skipped, `SimulatorError` or a full disk stops the
         study, and any other exception makes the run crashed.
@@ -89,3 +93,30 @@ class Plan:
     cases: Sequence[Case]
     tasks: Sequence[Task]
     extra: dict[str, Any]  # JSON that the reader needs, by problem label
+
+
+def manifest_of(plan: Plan, folder: Path, command: str) -> dict[str, Any]:
+    study = {key: value for key, value in plan.study if value not in (None, [])}
+    study["base"] = relative(plan.study.base, folder)
+    return {
+        "format": FORMAT,
+        "kind": plan.kind,
+        "study": study,
+        "command": command,
+        "versions": versions(),
+        "problems": {c.label: describe(c) | plan.extra.get(c.label, {}) for c in plan.cases},
+        "runs": [
+            {"key": task.key, "recipe": task.recipe, "labels": task.labels, "skip": task.skip}
+            for task in plan.tasks
+        ],
+    }
+
+
+def describe(case: Case) -> dict[str, Any]:
+    problem = case.problem()
+    return {key: getattr(problem, key) for key in FACTS} | {
+        "fingerprint": case.fingerprint,
+        "options": dict(case.entry.options),
+        "variables": [asdict(each) for each in problem.variables],
+        "outputs": [{key: getattr(o, key) for key in OUTPUT_FACTS} for o in problem.outputs],
+    }

@@ -16,8 +16,8 @@ from filelock import FileLock
 from threadpoolctl import ThreadpoolController
 
 from surrobench.core.errors import SimulatorError, Unsuitable
-from surrobench.study.journal import Journal, open_journal, peek
-from surrobench.study.store import journal_path
+from surrobench.storage.folder import journal_path
+from surrobench.storage.journal import Journal, open_journal, peek
 from surrobench.study.task import Task
 
 # CPU time, thread limits and the global random state belong to a whole process.

@@ -12,10 +12,10 @@ from pydantic import BaseModel
 from surrobench.analysis.gate.evidence import seeds_needed
 from surrobench.core.errors import InputError
 from surrobench.core.options import validate
-from surrobench.study.results import Contest, Results
+from surrobench.results.base import Contest, Results
+from surrobench.storage.folder import relative
 from surrobench.study.runner import plan_study
 from surrobench.study.spec import Study
-from surrobench.study.store import relative
 
 FORMAT = 1
 PROBES = 8  # designs a problem, evaluated again to see whether its outputs have drifted

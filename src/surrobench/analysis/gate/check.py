@@ -13,10 +13,10 @@ from surrobench.analysis.gate.compare import compare
 from surrobench.analysis.gate.findings import Finding, Findings
 from surrobench.core.errors import InputError, SimulatorError
 from surrobench.core.problem import Problem
-from surrobench.study.results import contest_of, read_results
+from surrobench.results.base import contest_of, read_results
+from surrobench.storage.folder import Stored, claim, open_folder
 from surrobench.study.runner import count_jobs, execute, plan_study
 from surrobench.study.spec import Study
-from surrobench.study.store import Stored, claim, open_folder
 
 DRIFT = 1e-6  # of an output's largest size among the probes
 

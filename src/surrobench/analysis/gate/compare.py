@@ -12,7 +12,7 @@ from surrobench.analysis.gate.baseline import FrozenContest, Score
 from surrobench.analysis.gate.findings import Finding
 from surrobench.analysis.statistics import holm
 from surrobench.core.types import Array
-from surrobench.study.results import Contest
+from surrobench.results.base import Contest
 
 
 @dataclass(frozen=True, eq=False)

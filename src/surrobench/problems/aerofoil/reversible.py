@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 from annotated_types import Ge, Le
 
-from surrobench.core.problem import Output, Problem
+from surrobench.core.definition import Output
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.problems.aerofoil.geometry import FACTORS, outline
 from surrobench.problems.aerofoil.neural import neuralfoil_performance

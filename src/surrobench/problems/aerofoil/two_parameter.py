@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from surrobench.core.problem import Output, Problem
+from surrobench.core.definition import Output
+from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.core.types import Array, Columns, Design, NonNegative
 from surrobench.problems.aerofoil.geometry import STATIONS, selig

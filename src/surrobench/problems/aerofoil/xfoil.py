@@ -16,14 +16,14 @@ from typing import Any
 
 import numpy as np
 
+from surrobench.core.definition import Output
 from surrobench.core.errors import SimulatorError
-from surrobench.core.fingerprint import digest, file_digest
-from surrobench.core.problem import Output
+from surrobench.core.hashing import digest, file_digest
 from surrobench.core.types import Design
 from surrobench.problems.aerofoil import geometry, polar
-from surrobench.problems.external.process import CallFailed, Tree, outlive, run_program, scratch
-from surrobench.problems.external.solver import CallSolver
-from surrobench.problems.external.waiting import wait_until
+from surrobench.processes.program import CallFailed, Tree, outlive, run_program, scratch
+from surrobench.processes.waiting import wait_until
+from surrobench.simulators.solver import CallSolver
 
 SWEEP_SECONDS = 10.0
 STARTS = (6, 9, 3)  # degrees; sweeps begun near 0° often stop converging at once

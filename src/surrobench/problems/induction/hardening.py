@@ -1,6 +1,7 @@
 """Contour hardening: heat the whole surface of a tooth evenly, and keep its core cool."""
 
-from surrobench.core.problem import Output, Problem
+from surrobench.core.definition import Output
+from surrobench.core.problem import Problem
 from surrobench.core.types import Design, Positive
 from surrobench.problems.induction.heating import NOTES, VARIABLES, solver, temperatures
 from surrobench.problems.induction.tooth import PROBES, tooth

@@ -9,14 +9,15 @@ from typing import Any, Literal
 import numpy as np
 from scipy.stats import qmc
 
-from surrobench.core.fingerprint import digest, source_digest
+from surrobench.core.definition import Output
+from surrobench.core.hashing import digest, source_digest
 from surrobench.core.layout import Layout
-from surrobench.core.problem import Output, Problem, Split
+from surrobench.core.problem import Problem, Split
 from surrobench.core.space import Space, Variable
 from surrobench.core.types import Array, Design, Generator
-from surrobench.problems.external.solver import CallSolver
 from surrobench.problems.induction import physics
 from surrobench.problems.induction.tooth import PROBES, tooth
+from surrobench.simulators.solver import CallSolver
 
 VARIABLES = (
     Variable("frequency_khz", 10, 250, scale="log", unit="kHz"),

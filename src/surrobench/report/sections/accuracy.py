@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from surrobench.core.problem import Output
+from surrobench.core.definition import Output
 from surrobench.report.digits import number
 from surrobench.report.section import Block, Chapter, Plot, Text, chapter_of
 from surrobench.report.style import GREY, Look, label, legend, looks, panels, short
 from surrobench.report.table import Table
-from surrobench.study.results import Contest, Results
+from surrobench.results.base import Contest, Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,7 +13,7 @@ from surrobench.report.section import Block, Plot
 from surrobench.report.sections.ranking import ACROSS
 from surrobench.report.style import DRAWN, FAINT, INK, Look, legend, looks, short
 from surrobench.report.table import Table
-from surrobench.study.results import Results
+from surrobench.results.base import Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

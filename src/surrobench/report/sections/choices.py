@@ -16,7 +16,7 @@ from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.sections.progress import optimised
 from surrobench.report.style import COLOURS, GREY, INK, short
 from surrobench.report.table import Table
-from surrobench.study.results import Contest, Results
+from surrobench.results.base import Contest, Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -16,7 +16,7 @@ from surrobench.report.sections.fronts import draw_reference, goal_label, median
 from surrobench.report.sections.progress import medians, optimised
 from surrobench.report.style import GREY, INK, Look, chosen, legend, looks, panels, short
 from surrobench.report.table import Table
-from surrobench.study.results import Results
+from surrobench.results.base import Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -15,7 +15,7 @@ from surrobench.report.names import settings
 from surrobench.report.section import Block, Download, Plot, chapter_of
 from surrobench.report.sections.progress import optimised
 from surrobench.report.table import Table
-from surrobench.study.results import Results
+from surrobench.results.base import Results
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

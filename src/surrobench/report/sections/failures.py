@@ -6,7 +6,7 @@ from surrobench.report.names import measure_of
 from surrobench.report.section import Block, chapter_of
 from surrobench.report.sections.progress import optimised
 from surrobench.report.table import Table
-from surrobench.study.results import Results
+from surrobench.results.base import Results
 
 
 def section(results: Results) -> Iterator[Block]:

@@ -11,7 +11,7 @@ from surrobench.metrics.prediction import r_squared
 from surrobench.report import field_plots
 from surrobench.report.section import Block, Plot, Text, chapter_of
 from surrobench.report.table import Table
-from surrobench.study.results import Results
+from surrobench.results.base import Results
 
 MOST_DRAWN = 8  # methods
 ERRORS = {

@@ -17,8 +17,8 @@ from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.sections.designs import best_designs, objectives, picks
 from surrobench.report.sections.progress import optimised
 from surrobench.report.style import GREY, INK, Look, chosen, label, legend, looks, panels, short
-from surrobench.study.optimisation.quality import normalised
-from surrobench.study.results import Results, Scales
+from surrobench.results.base import Results, Scales
+from surrobench.results.optimisation.quality import normalised
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

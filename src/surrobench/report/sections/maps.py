@@ -14,7 +14,7 @@ from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.sections.fronts import median_seed
 from surrobench.report.sections.progress import optimised
 from surrobench.report.style import label, short
-from surrobench.study.results import Results
+from surrobench.results.base import Results
 from surrobench.surrogates import SURROGATES
 
 if TYPE_CHECKING:

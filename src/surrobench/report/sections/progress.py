@@ -14,7 +14,7 @@ from surrobench.report.names import direction, measure_of
 from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.style import DRAWN, FAINT, chosen, label, legend, looks
 from surrobench.report.table import Table
-from surrobench.study.results import Results
+from surrobench.results.base import Results
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,7 +7,7 @@ import pandas as pd
 from surrobench.report.names import settings
 from surrobench.report.section import Block, Chapter, Text
 from surrobench.report.table import Table
-from surrobench.study.results import Results
+from surrobench.results.base import Results
 
 
 def section(results: Results) -> Iterator[Block]:

@@ -11,7 +11,7 @@ from surrobench.report.names import direction, measure_of, title
 from surrobench.report.section import Block, Chapter, chapter_of
 from surrobench.report.table import Table
 from surrobench.report.verdict import verdicts
-from surrobench.study.results import Results
+from surrobench.results.base import Results
 
 ACROSS = Chapter("All problems")
 TESTS = {

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from surrobench.core.definition import Output
 from surrobench.core.layout import Layout
-from surrobench.core.problem import Output, Problem
+from surrobench.core.problem import Problem
 from surrobench.core.types import Array, Columns
 from surrobench.surrogates.fields.basis import decompose
 from surrobench.surrogates.fields.pod import Pod

@@ -12,8 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from surrobench.core.definition import Output
 from surrobench.core.layout import Layout
-from surrobench.core.problem import Output, Problem
+from surrobench.core.problem import Problem
 from surrobench.core.types import Array, Columns
 from surrobench.metrics.errors import Z95
 from surrobench.study.accuracy.field_sample import Shown, sample_of

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from surrobench.core.definition import Output
 from surrobench.core.errors import InputError, unknown
-from surrobench.core.fingerprint import digest, own_digest
+from surrobench.core.hashing import digest, own_digest
 from surrobench.core.options import check_options
-from surrobench.core.problem import Output, Problem
+from surrobench.core.problem import Problem
 from surrobench.core.space import Space
 from surrobench.designs import DESIGNS
 from surrobench.study.accuracy.model import features

@@ -1,27 +1,21 @@
 """One accuracy run: a surrogate fitted to one output, and its predictions at unseen points."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from surrobench.core.errors import Unsuitable
 from surrobench.core.problem import Problem
-from surrobench.core.types import Array, Columns
-from surrobench.metrics.errors import press
-from surrobench.problems.external.records import ROW
+from surrobench.core.types import Columns
+from surrobench.storage.journal import Journal
 from surrobench.study.accuracy import model as models
 from surrobench.study.accuracy import samples
+from surrobench.study.accuracy.numbers import assess_number
 from surrobench.study.accuracy.samples import Drawn, Fold, Own, length
 from surrobench.study.entry import Entry, build_surrogate
-from surrobench.study.journal import Journal
 from surrobench.study.task import Case
-from surrobench.surrogates.ensemble import Ensemble
-from surrobench.surrogates.tuning import subsample
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +31,10 @@ class AccuracyRun:
     refit: bool  # for PRESS, where it has no closed form
     max_points: int | None
 
-    def prepare(self, folder: Path, jobs: int) -> Callable[[Journal], dict[str, Any]]:
-        problem = self.case.problem().within(folder, jobs)
+    def prepare(
+        self, folder: Path, jobs: int, threads: int | None = None
+    ) -> Callable[[Journal], dict[str, Any]]:
+        problem = self.case.problem().within(folder, jobs, threads)
         seed, output = self.labels["seed"], self.labels["output"]
         model = build_surrogate(self.surrogate, seed, problem=problem, output=output)
         return partial(self._assess, problem, model, folder)
@@ -55,7 +51,9 @@ class AccuracyRun:
         if not (folds := [fold for fold in folds if length(fold[1])]):
             raise Unsuitable("no test point has this output")
         if not output.shape:
-            return self._predict(problem, model, folds, journal)
+            return assess_number(
+                model, problem, output.name, folds, journal, self.refit, self.max_points
+            )
         from surrobench.study.accuracy.fields import assess_field
 
         inputs = partial(models.features, models.input_space(problem, folds[0]))
@@ -78,35 +76,3 @@ class AccuracyRun:
             (samples.with_noise(problem, answered(train, "training"), seed), answered(test, "test"))
             for train, test in self.source.folds(problem, seed)
         ]
-
-    def _predict(
-        self, problem: Problem, model: Any, folds: list[Fold], journal: Journal
-    ) -> dict[str, Any]:
-        """Keep the predictions beside the journal: the errors are derived from them on reading."""
-        output, space = self.labels["output"], models.input_space(problem, folds[0])
-        limit = models.row_limit(model, self.max_points)
-        kept: list[dict[str, Array]] = []
-        facts = []
-        for k, (train, test) in enumerate(folds):
-            X, y = subsample(models.features(space, train), train[output], limit)
-            start = time.process_time()
-            fitted = models.fitted(model, X, y)
-            seconds = time.process_time() - start
-            predicted, std = models.predictions(fitted, models.features(space, test))
-            squares = press(models.left_out(fitted, X, y, self.refit))
-            facts.append((len(y), seconds, squares, squares / len(y)))
-            kept.append({
-                "row": test.get(ROW, np.arange(length(test)) + 1).astype(np.int32),
-                "fold": np.full(length(test), k + 1, dtype=np.int16),
-                "true": test[output], "predicted": predicted, "std": std,
-            })  # fmt: skip
-            if problem.draw_fit:
-                kept[-1]["inputs"] = space.encode(test)
-            journal.write({"type": "fold"}, progress=(k + 1) / (len(folds) + 1))
-        arrays: dict[str, Any] = {k: np.concatenate([each[k] for each in kept]) for k in kept[0]}
-        np.savez_compressed(journal.path.with_suffix(".npz"), **arrays)
-        points, seconds, squares, gmse = np.mean(facts, axis=0).tolist()
-        scores = {"points": round(points), "fit_seconds": seconds, "press": squares, "gmse": gmse}
-        most = max(length(train) for train, _ in folds)
-        reason = f"fitted to a random {limit:,} of {most:,} training rows" if most > limit else ""
-        return {"scores": scores, "reason": reason, "ensemble": isinstance(model, Ensemble)}

@@ -9,7 +9,7 @@ import numpy as np
 from filelock import FileLock
 
 from surrobench.core.errors import SimulatorError
-from surrobench.core.fingerprint import digest
+from surrobench.core.hashing import digest
 from surrobench.core.options import check_options
 from surrobench.core.problem import Problem, Split
 from surrobench.core.types import Array, Columns

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from surrobench.core.errors import InputError
-from surrobench.core.table import read_table
 from surrobench.core.types import Array
+from surrobench.tabular.reader import read_table
 
 FIELD_SURROGATES = ("pod", "linear", "gp", *(["ezyrb"] if find_spec("ezyrb") else []))
 

@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from surrobench.core.definition import RESERVED, Output
 from surrobench.core.errors import InputError
-from surrobench.core.fingerprint import digest
-from surrobench.core.problem import RESERVED, Output, Problem, Split
-from surrobench.core.table import read_table
+from surrobench.core.hashing import digest
+from surrobench.core.problem import Problem, Split
 from surrobench.core.types import Array, Columns, Generator
-from surrobench.problems.external import folds
-from surrobench.problems.external.records import (
+from surrobench.study.accuracy.samples import array_digest
+from surrobench.surrogates import folds
+from surrobench.tabular.reader import read_table
+from surrobench.tabular.records import (
     LEFT_OUT,
     column_named,
     labels,
@@ -23,7 +25,6 @@ from surrobench.problems.external.records import (
     other_columns,
     read_records,
 )
-from surrobench.study.accuracy.samples import array_digest
 
 MIN_ROWS = 5
 MAX_AXES = 3

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from surrobench.core.errors import InputError
-from surrobench.core.fingerprint import digest, object_digest, own_digest
+from surrobench.core.hashing import digest, object_digest, own_digest
 from surrobench.core.oracle import Oracle
 from surrobench.core.problem import Problem
 from surrobench.core.types import Columns
@@ -107,8 +107,8 @@ def _refusal(strategy: Strategy, oracle: Oracle) -> str:
 def _past(study: Study, problem: Problem) -> Columns | None:
     if study.start_from is None:
         return None
-    from surrobench.core.columns import read_runs
-    from surrobench.core.table import read_table
+    from surrobench.tabular.columns import read_runs
+    from surrobench.tabular.reader import read_table
 
     path = study.base / study.start_from
     table = read_table(path)

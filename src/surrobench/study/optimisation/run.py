@@ -14,8 +14,8 @@ from surrobench.core.errors import SimulatorError
 from surrobench.core.oracle import Finished, Oracle
 from surrobench.core.problem import Problem, Simulated, join
 from surrobench.core.types import Columns
+from surrobench.storage.journal import Journal, Record
 from surrobench.study.entry import Entry, build_surrogate
-from surrobench.study.journal import Journal, Record
 from surrobench.study.optimisation.method import Strategy, build_strategy
 from surrobench.study.task import Case
 
@@ -33,8 +33,10 @@ class OptimisationRun:
     audits: bool
     past: Columns | None
 
-    def prepare(self, folder: Path, jobs: int) -> Callable[[Journal], dict[str, Any]]:
-        problem = self.case.problem().within(folder, jobs)
+    def prepare(
+        self, folder: Path, jobs: int, threads: int | None = None
+    ) -> Callable[[Journal], dict[str, Any]]:
+        problem = self.case.problem().within(folder, jobs, threads)
         model = self.surrogate and build_surrogate(
             self.surrogate, self.labels["seed"], problem=problem
         )

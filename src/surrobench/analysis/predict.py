@@ -1,0 +1,135 @@
+"""Predict new rows with the surrogate that won, within intervals that its held-out errors set."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.spatial import KDTree
+
+from surrobench.core.errors import InputError
+from surrobench.core.problem import Problem, Split
+from surrobench.core.types import Array, Columns
+from surrobench.metrics.errors import conformal_quantile
+from surrobench.results.base import Results
+from surrobench.study.accuracy import model as models
+from surrobench.study.accuracy.samples import length, splits_of, usable
+from surrobench.study.accuracy.table import left_out
+from surrobench.study.entry import Entry, build_surrogate
+from surrobench.surrogates.tuning import subsample
+from surrobench.tabular.columns import beside, find_column, need_column, numbers
+from surrobench.tabular.records import label_key
+
+MAX_PROBES = 2000  # held-out rows a fold whose distance to the training rows is measured
+
+
+def read_new(problem: Problem, table: pd.DataFrame) -> dict[str, Array]:
+    """The inputs of the rows to predict. An empty cell or an unknown choice is NaN or None."""
+    names, designs = [each.name for each in problem.variables], {}
+    for each in problem.variables:
+        if each.levels == 1 and find_column(table, each.name, names) is None:
+            designs[each.name] = each.decode(np.zeros(len(table)))
+            continue
+        cells = table[need_column(table, each.name, names)]
+        known = {label_key(choice): choice for choice in each.choices}
+        found = [known.get(label_key(cell)) for cell in cells] if known else None
+        designs[each.name] = np.array(found, dtype=object) if known else numbers(cells)
+    if table.empty:
+        raise InputError("there are no rows to predict")
+    return designs
+
+
+def _standing(problem: Problem, designs: Columns) -> tuple[Array, Array]:
+    """Which rows can be predicted, and why each lies beyond the table's ranges, if it does."""
+    able, why = np.ones(length(designs), dtype=bool), np.full(length(designs), "", dtype=object)
+    for each in problem.variables:
+        values = designs[each.name]
+        if each.choices:
+            lost = pd.isna(values)
+            why[lost] = f"{each.name} is not one of the table's choices"
+        else:
+            lost = ~np.isfinite(values) | ((values <= 0) & (each.scale == "log"))
+            beyond = (values < each.low) | (values > each.high)
+            why[beyond & able] = f"{each.name} is beyond {each.low:g} to {each.high:g}"
+            why[np.isnan(values)] = f"{each.name} is missing"
+        able &= ~lost
+    return able, why
+
+
+def winner(results: Results, output: str, split: str) -> pd.Series | None:
+    """The row of `results.runs` with the least error."""
+    runs = results.runs
+    done = runs[(runs["output"] == output) & (runs["design"] == split) & (runs["status"] == "done")]
+    return done.loc[done["rmse"].idxmin()] if len(done) else None
+
+
+def _evidence(
+    results: Results, output: str, splits: Sequence[Split], data: Columns, new: Columns
+) -> tuple[Split, pd.Series]:
+    """The hardest split that resembles the new rows: on a grid, they may lie between levels."""
+    between = {left_out(k) for k, values in new.items() if not np.isin(values, data[k]).all()}
+    like = [splits[0], *(split for split in splits[1:] if split.name in between)]
+    won = [(s, best) for s in like if (best := winner(results, output, s.name)) is not None]
+    if not won:
+        first = results.runs[results.runs["output"] == output].iloc[0]
+        why = f"{first['method']}: {first['reason']}"
+        raise InputError(f"no surrogate could be fitted to {output}, so none can predict it; {why}")
+    return max(won, key=lambda each: each[1]["rmse"])
+
+
+def half_widths(held_out: pd.DataFrame, std: Array) -> Array:
+    """Half of each 95 % interval: the conformal quantile of the held-out errors.
+
+    Where the model has a standard deviation s, errors are measured in units of s, so the interval
+    widens where the model is unsure. s is kept from vanishing at the training points.
+    """
+    size, own = (held_out["true"] - held_out["predicted"]).abs(), held_out["std"].to_numpy()
+    if not (np.isfinite(own).all() and (least := np.median(own) / 4) > 0):
+        return np.full(len(std), conformal_quantile(size.to_numpy()))
+    return conformal_quantile(size.to_numpy() / np.hypot(own, least)) * np.hypot(std, least)
+
+
+def _reach(problem: Problem, split: Split, output: str) -> float:
+    """How far any held-out row lay from its training rows. No error was measured further out."""
+    reach = 0.0
+    for fold in split.folds:
+        train, test = (models.features(problem.space, usable(each, output)) for each in fold)
+        reach = KDTree(train).query(test[:MAX_PROBES])[0].max(initial=reach)
+    return reach * (1 + 1e-9)
+
+
+def predict_rows(
+    problem: Problem, results: Results, surrogates: Mapping[str, Entry], table: pd.DataFrame
+) -> pd.DataFrame:
+    """`table` with each output's prediction, its interval and its surrogate, and `outside`."""
+    designs = read_new(problem, table)
+    able, why = _standing(problem, designs)
+    new = {name: values[able] for name, values in designs.items()}
+    inside = {name: values[why == ""] for name, values in designs.items()}
+    seed = int(results.runs["seed"].iloc[0])
+    splits = splits_of(problem, seed)
+    train, test = splits[0].folds[0]
+    data = {name: np.concatenate([train[name], test[name]]) for name in train}
+    added: dict[str, Any] = {}
+    for output in (each.name for each in problem.outputs):
+        split, best = _evidence(results, output, splits, data, inside)
+        columns = np.full((3, len(table)), math.nan)
+        if able.any():
+            known, X_new = usable(data, output), models.features(problem.space, new)
+            X = models.features(problem.space, known)
+            model = build_surrogate(
+                surrogates[best["method"]], seed, problem=problem, output=output
+            )
+            limit = models.row_limit(model, results.stored.manifest["study"].get("max_points"))
+            fitted = models.fitted(model, *subsample(X, known[output], limit))
+            mean, std = models.predictions(fitted, X_new)
+            keys = ["output", "design", "method"]
+            own = results.predictions[(results.predictions[keys] == best[keys]).all(axis=1)]
+            half = half_widths(own, std)
+            columns[:, able] = mean, mean - half, mean + half
+            far = np.flatnonzero(able)[KDTree(X).query(X_new)[0] > _reach(problem, split, output)]
+            why[far] = [reason or "far from every row" for reason in why[far]]
+        added |= dict(zip([output, f"{output}_low", f"{output}_high"], columns, strict=True))
+        added[f"{output}_surrogate"] = best["method"]
+    return beside(table, added | {"outside": why != "", "outside_reason": why})

@@ -1,0 +1,152 @@
+"""What a problem varies and measures, apart from how that is computed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from surrobench.core.errors import InputError
+from surrobench.core.space import Space, Variable
+from surrobench.core.types import Array, Columns, Design
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+# Columns that results put beside variables and outputs.
+RESERVED = (
+    "problem", "method", "seed", "evaluation", "round", "failure", "feasible",
+    "call_seconds", "call_folder",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Output:
+    """A number, or with `shape` an array (a history, a field).
+
+    A number is an objective if it has a `goal`, and a constraint if it has `low` or `high`; an
+    equality is a narrow band between the two.
+
+    Parameters
+    ----------
+    name : The key under which the simulator returns it.
+    goal : "min" or "max" for an objective.
+    low, high : The least and the greatest value of a feasible design.
+    unit : Shown in reports.
+    shape : Of an array; empty for a number.
+    layout : A `Layout`: where and when an array's values lie.
+    """
+
+    name: str
+    goal: Literal["min", "max"] | None = None
+    low: float | None = None
+    high: float | None = None
+    unit: str = ""
+    shape: tuple[int, ...] = ()
+    layout: Any = field(default=None, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.goal not in ("min", "max", None):
+            raise InputError(f"objective {self.name!r}: write 'min' or 'max', not {self.goal!r}")
+        if self.low is not None and self.high is not None and self.low > self.high:
+            raise InputError(f"constraint {self.name!r}: its minimum is above its maximum")
+
+
+@dataclass(frozen=True, eq=False)
+class Definition:
+    """Variables, outputs, and what is known about the best designs. `Problem` lists the fields.
+
+    It is all that a results folder records of a problem, and all that a table of runs needs.
+    """
+
+    name: str
+    variables: tuple[Variable, ...]
+    outputs: tuple[Output, ...]
+    _: KW_ONLY
+    optimum: float | None = None
+    span: float | None = None
+    front: Array | None = None
+    ideal: Sequence[float] | None = None
+    nadir: Sequence[float] | None = None
+    noisy: bool = False
+    noise: float = 0.0
+    failed_values: Sequence[float] = ()
+    derived: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    transient: str | None = None
+    outline: Callable[[Design], Array] | None = None
+    draw: "Callable[[Figure, Design], None] | None" = None
+    draw_fit: "Callable[[Figure, pd.DataFrame], None] | None" = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "variables", tuple(self.variables))
+        object.__setattr__(self, "outputs", tuple(self.outputs))
+        if not self.variables or not self.outputs:
+            raise InputError("a problem needs at least one variable and one output")
+        names = [each.name for each in self.variables] + [each.name for each in self.outputs]
+        noise_free = [f"{each.name}_noise_free" for each in self.objectives if self.noise]
+        for name in names:
+            if name in RESERVED or name in noise_free:
+                raise InputError(f"the name {name!r} is a column of the results; choose another")
+            if names.count(name) > 1:
+                raise InputError(f"the name {name!r} is used twice")
+
+    @cached_property
+    def space(self) -> Space:
+        """The variables that a strategy chooses."""
+        return Space(tuple(v for v in self.variables if v.levels > 1 and v.held is None))
+
+    @cached_property
+    def conditions(self) -> Space:
+        """The operating conditions, which only an initial design may vary."""
+        return Space(tuple(v for v in self.variables if v.held is not None))
+
+    @cached_property
+    def constants(self) -> dict[str, Any]:
+        """The value of each fixed variable and held condition."""
+        return {
+            v.name: v.decode(np.zeros(1)).tolist()[0] if v.held is None else v.held
+            for v in self.variables
+            if v not in self.space.variables
+        }
+
+    @cached_property
+    def objectives(self) -> tuple[Output, ...]:
+        return tuple(each for each in self.outputs if each.goal)
+
+    @cached_property
+    def signs(self) -> Array:
+        """What turns each objective into one to minimise, and back."""
+        return np.array([-1.0 if each.goal == "max" else 1.0 for each in self.objectives])
+
+    @cached_property
+    def limits(self) -> list[tuple[str, float, float]]:
+        """(output, bound, factor) of each g = factor * (output - bound), which is to be <= 0."""
+        return [
+            (each.name, bound, sign / (max(abs(each.low or 0), abs(each.high or 0)) or 1))
+            for each in self.outputs
+            for bound, sign in ((each.low, -1.0), (each.high, 1.0))
+            if bound is not None
+        ]
+
+    def minimised(self, outputs: Columns) -> tuple[Array, Array]:
+        """Objectives F, to minimise, and constraints G <= 0, relative to their bounds."""
+        rows = len(outputs[self.outputs[0].name])
+        F = np.array([outputs[each.name] for each in self.objectives], dtype=float)
+        G = np.array([factor * (outputs[name] - bound) for name, bound, factor in self.limits])
+        return F.reshape(len(F), rows).T * self.signs, G.reshape(len(G), rows).T
+
+    def decode(self, X: Array, conditions: Array | None = None) -> dict[str, Array]:
+        """Every variable's values for points of the unit cube."""
+        columns = {name: np.full(len(X), value) for name, value in self.constants.items()}
+        columns |= self.space.decode(X)
+        if conditions is not None:
+            held = self.conditions.encode(columns)
+            for j, each in enumerate(self.conditions.variables):
+                at_held = np.isclose(conditions[:, j], held[:, j], rtol=0, atol=1e-12)
+                columns[each.name] = np.where(
+                    at_held, columns[each.name], each.decode(conditions[:, j])
+                )
+        return {each.name: columns[each.name] for each in self.variables}

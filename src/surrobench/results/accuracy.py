@@ -1,0 +1,131 @@
+"""Stored accuracy runs as the frames of `Results`."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from surrobench.core.errors import InputError
+from surrobench.core.problem import Problem
+from surrobench.core.space import Space
+from surrobench.core.types import Array
+from surrobench.metrics.errors import coverage, errors, rmse
+from surrobench.results.base import Contest, Results, contest_of, stack
+from surrobench.storage.folder import Stored, StoredRun, journal_path
+
+CONTEST = ["problem", "output", "design", "size"]
+SCORES = (
+    "rmse", "nrmse", "r2", "max_error", "fit_seconds", "mape", "press", "gmse", "coverage",
+    "points", "failures",
+)  # fmt: skip
+_PREDICTED = ("row", "fold", "true", "predicted", "std")
+
+
+def read(stored: Stored) -> Results:
+    """`samples` holds, by row of `runs`, what was kept to draw an array output or a map."""
+    rows: list[dict[str, Any]] = []
+    predictions, evaluations, by_fold, samples = [], [], {}, {}
+    for label in stored.manifest["problems"]:
+        problem, runs = stored.problem(label), list(stored.runs(label))
+        keys = [run["key"] for run in stored.manifest["runs"] if run["labels"]["problem"] == label]
+        for key, run in zip(keys, runs, strict=True):
+            scalar = run.status == "done" and "sample" not in run.end
+            kept = _load(stored, key) if scalar else {}
+            if scalar:
+                who = {k: v for k, v in run.labels.items() if k != "surrogate"}
+                predictions.append(who | {name: kept[name] for name in _PREDICTED})
+                by_fold[len(rows)] = _fold_errors(kept)
+            if sample := run.end.get("sample") or _designs(problem, kept):
+                samples[len(rows)] = sample
+                by_fold.setdefault(len(rows), dict(enumerate(sample.get("fold_rmse", ()), 1)))
+            rows.append(_row(run, kept))
+        evaluations.append(stack(_evaluations(problem, runs)))
+    table = pd.DataFrame(rows).astype({"points": "Int64", "failures": "Int64"})
+    return Results(
+        stored,
+        runs=table,
+        contests=[_contest(part, by_fold) for _, part in table.groupby(CONTEST, sort=False)],
+        evaluations=pd.concat(evaluations, ignore_index=True),
+        predictions=stack(predictions),
+        samples=samples,
+    )
+
+
+def _load(stored: Stored, key: str) -> dict[str, Array]:
+    journal = journal_path(stored.folder, key)
+    try:
+        with np.load(journal.with_suffix(".npz")) as kept:
+            return dict(kept)
+    except Exception:
+        raise InputError(
+            f"the predictions of {journal} are lost; delete it, and that run is made again"
+        ) from None
+
+
+def _row(run: StoredRun, kept: dict[str, Array]) -> dict[str, Any]:
+    scores = dict.fromkeys(SCORES, math.nan) | run.end.get("scores", {})
+    scores["failures"] = next((r["failures"] for r in run.records if r["type"] == "data"), math.nan)
+    if kept:
+        scores |= errors(kept["true"], kept["predicted"])
+        if np.isfinite(kept["std"]).any():
+            scores["coverage"] = coverage(kept["true"], kept["predicted"], kept["std"])
+    told = {"ensemble": run.end.get("ensemble", False), "reason": run.reason}
+    told["log"] = run.end.get("log", "")
+    return run.labels | {"status": run.status} | scores | told
+
+
+def _fold_errors(kept: dict[str, Array]) -> dict[int, float]:
+    folds = {int(k): kept["fold"] == k for k in np.unique(kept["fold"])}
+    return {k: rmse(kept["true"][rows], kept["predicted"][rows]) for k, rows in folds.items()}
+
+
+def _designs(problem: Problem, kept: dict[str, Array]) -> dict[str, Array]:
+    """The test designs with their predictions, which were kept if the problem draws them."""
+    if "inputs" not in kept:
+        return {}
+    seen = (problem.space.variables + problem.conditions.variables)[: kept["inputs"].shape[1]]
+    return Space(seen).decode(kept["inputs"]) | {k: kept[k] for k in ("true", "predicted")}
+
+
+def _evaluations(problem: Problem, runs: list[StoredRun]) -> Iterator[dict[str, Any]]:
+    """Each method's simulated points, once for all its outputs."""
+    taken = {each.name for each in problem.variables} | {each.name for each in problem.outputs}
+    seen = set()
+    for run in runs:
+        who = {key: run.labels[key] for key in ("problem", "method", "design", "size", "seed")}
+        records = [each for each in run.records if each["type"] == "evaluations"]
+        if not records or tuple(who.values()) in seen:
+            continue
+        seen.add(tuple(who.values()))
+        count = 0
+        for record in records:
+            labels = who | {"role": record["role"]}
+            columns = {k: np.array(v) for k, v in record["columns"].items()}
+            failure = columns.pop("failure")
+            yield (
+                {f"{k} (study)" if k in taken else k: v for k, v in labels.items()}
+                | {"evaluation": count + 1 + np.arange(len(failure)), "failure": failure}
+                | columns
+            )
+            count += len(failure)
+
+
+def _contest(runs: pd.DataFrame, by_fold: dict[int, dict[int, float]]) -> Contest:
+    """Errors below a billionth of the output's spread are round-off, and count as equal."""
+    spread = (runs["rmse"] / runs["nrmse"]).median() if runs["nrmse"].gt(0).any() else 1.0
+    floor = 10.0 ** round(math.log10(spread) - 9)
+    contest = contest_of(runs, runs[CONTEST].iloc[:1].to_dict("records")[0], "rmse", floor=floor)
+    folds = [
+        (run.seed, fold, run.method, error)
+        for run in runs.itertuples()
+        if len(by_fold.get(run.Index, ())) > 1
+        for fold, error in by_fold[run.Index].items()
+    ]
+    if not folds:
+        return contest
+    long = pd.DataFrame(folds, columns=["seed", "fold", "method", "rmse"])
+    wide = long.pivot(index=["seed", "fold"], columns="method", values="rmse")
+    return replace(contest, folds=wide.reindex(columns=contest.scores.columns, fill_value=math.inf))

@@ -1,0 +1,226 @@
+"""Results as frames. They are derived from the journals on loading, and never stored."""
+
+import gc
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from surrobench.core.errors import InputError, unknown
+from surrobench.core.options import build
+from surrobench.core.problem import Problem
+from surrobench.core.types import Array
+from surrobench.metrics.effort import calls_to_target
+from surrobench.metrics.median import median_interval
+from surrobench.problems import PROBLEMS
+from surrobench.storage.folder import Stored
+
+
+_READERS = {"optimisation": "optimisation.frames", "accuracy": "accuracy"}
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """Methods measured on one footing: all that a ranking, a test or the gate needs.
+
+    `scores` has a row a seed and a column a method. A crashed or infeasible run is infinitely
+    bad; NaN is a run that was skipped or never asked for.
+    """
+
+    labels: dict[str, Any]  # the columns of `Results.runs` that pick its runs; `problem` first
+    measure: str  # the column of `Results.runs` that is compared
+    scores: pd.DataFrame
+    higher_is_better: bool = False
+    floor: float | None = None  # given where ratios matter: lower scores count as this
+    tie_break: str | None = None  # a column of `Results.runs` whose lower median settles ties
+    folds: pd.DataFrame | None = None  # of cross-validation, a row a (seed, fold): not independent
+
+    @property
+    def name(self) -> str:
+        return ", ".join(str(value) for value in self.labels.values())
+
+    def loss(self, scores: Any) -> Any:
+        """Scores on the scale for tests, lower being better: log10 where ratios matter."""
+        if self.floor is not None:
+            return np.log10(np.maximum(scores, self.floor))
+        return -scores if self.higher_is_better else scores
+
+    def among(self, runs: pd.DataFrame) -> pd.DataFrame:
+        """The rows of a frame that belong to this contest."""
+        return runs[(runs[list(self.labels)] == pd.Series(self.labels)).all(axis=1)]
+
+
+def contest_of(
+    runs: pd.DataFrame,
+    labels: dict[str, Any],
+    measure: str,
+    higher_is_better: bool = False,
+    floor: float | None = None,
+    tie_break: str | None = None,
+) -> Contest:
+    """The contest among `runs`, which hold one row a method and seed."""
+    lost = (runs["status"] == "crashed") | runs[measure].isna() | ~runs.get("feasible", np.True_)
+    worst = -math.inf if higher_is_better else math.inf
+    ran = runs.assign(score=runs[measure].mask(lost, worst))[runs["status"] != "skipped"]
+    scores = ran.pivot(index="seed", columns="method", values="score").astype(float)
+    return Contest(
+        labels, measure, scores[ran["method"].unique()], higher_is_better, floor, tie_break
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Scales:
+    """What all fronts on a problem are scored against, in the user's units and signs."""
+
+    ideal: Array
+    nadir: Array
+    reference_point: Array
+    front: Array  # for IGD+
+    pooled_scales: bool  # ideal and nadir come from the runs, so they depend on the rivals
+    pooled_front: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """The frames are described in docs/formats.md. One that a study has no use for is empty."""
+
+    stored: Stored
+    runs: pd.DataFrame
+    contests: list[Contest]
+    evaluations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    curves: pd.DataFrame = field(default_factory=pd.DataFrame)
+    fronts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    predictions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    scales: dict[str, Scales] = field(default_factory=dict)
+    samples: dict[Any, Any] = field(default_factory=dict)  # arrays kept for drawing
+
+    def __repr__(self) -> str:
+        return f"<Results: {len(self.runs)} runs in {self.stored.folder}>"
+
+    @cached_property
+    def problems(self) -> dict[str, Problem]:
+        """Each problem as it was recorded. A built-in one also has its ways to draw."""
+        recorded = self.stored.manifest["problems"]
+        return {k: _drawable(self.stored.problem(k), v["options"]) for k, v in recorded.items()}
+
+    def summary(self) -> pd.DataFrame:
+        """A row a problem and method: the median score, its interval and its rank."""
+        blocks = [_ranked(contest, contest.among(self.runs)) for contest in self.contests]
+        return pd.concat(blocks, ignore_index=True)
+
+    def progress(self, problem: str, measure: str = "quality") -> pd.DataFrame:
+        """A column of `curves` after each call: a row a (method, seed), a column a call."""
+        if self.curves.empty:
+            raise InputError("only a study with strategies has progress")
+        if problem not in self.stored.manifest["problems"]:
+            raise unknown("problem", problem, self.stored.manifest["problems"])
+        paid = self.curves[(self.curves["problem"] == problem) & ~self.curves["audit"]]
+        budget = self.stored.manifest["problems"][problem]["budget"]
+        return pd.DataFrame(
+            paid[measure].to_numpy().reshape(-1, budget),
+            index=pd.MultiIndex.from_frame(paid[["method", "seed"]].iloc[::budget]),
+            columns=pd.RangeIndex(1, budget + 1, name="evaluation"),
+        )
+
+    def calls_to_target(self, problem: str, target: float) -> pd.Series:
+        """The calls each run took to reach a value of the problem's measure; infinite if never."""
+        progress = self.progress(problem)
+        contest = next(each for each in self.contests if each.labels["problem"] == problem)
+        sign = -1 if contest.higher_is_better else 1
+        calls = calls_to_target(sign * progress.to_numpy(), sign * target)
+        return pd.Series(calls, index=progress.index, name="calls")
+
+
+def _ranked(contest: Contest, runs: pd.DataFrame) -> pd.DataFrame:
+    rows, merits = [], {}
+    for i, (method, own) in enumerate(runs.groupby("method", sort=False)):
+        ran = own[own["status"] != "skipped"]
+        median, low, high, confidence = [math.nan] * 4
+        if len(ran):
+            median, low, high, confidence = median_interval(contest.scores[method].dropna().values)
+            tie_break = ran[contest.tie_break].median() if contest.tie_break else 0
+            merits[i] = (contest.loss(median), tie_break)
+        rows.append(
+            contest.labels
+            | {"method": method, "measure": contest.measure, "median": median, "low": low}
+            | {"high": high, "confidence": confidence, "rank": None, "runs": len(ran)}
+            | {"crashed": (own["status"] == "crashed").sum(), "note": _note(own)}
+        )
+    for i, merit in merits.items():
+        rows[i]["rank"] = 1 + sum(other < merit for other in merits.values())
+    return pd.DataFrame(rows).astype({"rank": "Int64"}).sort_values("rank", kind="stable")
+
+
+def _note(runs: pd.DataFrame) -> str:
+    """What a reader of the median must know: runs that were skipped, crashed or fell short."""
+    alike: dict[str, list[str]] = {}  # by their first word
+    for status, reason in zip(runs["status"], runs["reason"], strict=True):
+        if reason:
+            text = reason if status == "done" else f"{status}: {reason}"
+            alike.setdefault(text.partition(" ")[0], []).append(text)
+    return "; ".join(f"{len(texts)} of {len(runs)} {_as_one(texts)}" for texts in alike.values())
+
+
+def _as_one(texts: list[str]) -> str:
+    """Sentences that differ only in their numbers become one, with the range of each."""
+    split = [re.split(r"(\d+(?:\.\d+)?(?:e[-+]\d+)?)", text) for text in texts]
+    if len({tuple(parts[::2]) for parts in split}) > 1:
+        return f"{texts[0]}, among other reasons"
+    return "".join(
+        same[0] if len(set(same)) == 1 else f"{min(same, key=float)} to {max(same, key=float)}"
+        for same in zip(*split, strict=True)
+    )
+
+
+def _drawable(recorded: Problem, options: dict[str, Any]) -> Problem:
+    if recorded.name not in PROBLEMS.built_in:
+        return recorded
+    try:
+        live = build(PROBLEMS.load(recorded.name), options)
+    except InputError:  # such as a solver that this machine lacks
+        live = build(PROBLEMS.load(recorded.name), {})
+    return drawn_like(recorded, live)
+
+
+def drawn_like(recorded: Problem, live: Problem) -> Problem:
+    """The recorded problem with the live one's ways to draw, if they are the same problem."""
+    if [each.name for each in live.variables] != [each.name for each in recorded.variables]:
+        return recorded
+    outputs = live.outputs if live.outputs == recorded.outputs else recorded.outputs
+    hooks = {key: getattr(live, key) for key in ("outline", "draw", "draw_fit", "transient")}
+    return replace(recorded, outputs=outputs, **hooks)
+
+
+def stack(blocks: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
+    """One frame from blocks of the same columns, each an array or one value for the block."""
+    columns: dict[str, list[Array]] = {}
+    for block in blocks:
+        rows = next(len(value) for value in block.values() if isinstance(value, np.ndarray))
+        for name, value in block.items():
+            if not isinstance(value, np.ndarray):
+                value = np.repeat(
+                    np.array([value], object if isinstance(value, str) else None), rows
+                )
+            columns.setdefault(name, []).append(value)
+    return pd.DataFrame(
+        {k: np.concatenate([p for p in parts if len(p)] or parts) for k, parts in columns.items()}
+    )
+
+
+def read_results(stored: Stored) -> Results:
+    if (kind := stored.manifest["kind"]) not in ("optimisation", "accuracy"):
+        raise InputError(f"{stored.folder} holds an unknown kind of study; upgrade surrobench")
+    collecting = gc.isenabled()
+    gc.disable()  # journals are many small lists and no cycles; searching them adds half the time
+    try:
+        results: Results = import_module(f"surrobench.results.{_READERS[kind]}").read(stored)
+    finally:
+        if collecting:
+            gc.enable()
+    return results

@@ -1,0 +1,221 @@
+"""Stored optimisation runs as the frames of `Results`."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from surrobench.core.problem import Problem
+from surrobench.core.types import Array
+from surrobench.metrics.pareto import spacing, spread
+from surrobench.results.optimisation import claims, quality
+from surrobench.results.optimisation.trace import Trace, read_trace
+from surrobench.results.base import Contest, Results, Scales, contest_of, stack
+from surrobench.storage.folder import Stored, StoredRun
+
+Block = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class _Run:
+    labels: dict[str, Any]
+    status: str
+    reason: str
+    end: dict[str, Any]
+    trace: Trace  # past results first, then what the run paid for
+    audits: Trace
+
+    @cached_property
+    def who(self) -> Block:
+        return {key: self.labels[key] for key in ("problem", "method", "seed")}
+
+    @cached_property
+    def free(self) -> int:
+        """How many rows are past results."""
+        return int(np.sum(self.trace.batch == 0))
+
+    @cached_property
+    def rounds(self) -> Array:
+        """The round of each row, counted from 1; 0 for past results."""
+        return np.cumsum(np.diff(self.trace.batch, prepend=0) > 0)
+
+    @cached_property
+    def result(self) -> Array:
+        """Rows of its front or best design. A crashed run has none."""
+        return quality.chosen(self.trace) if self.status == "done" else np.empty(0, dtype=int)
+
+
+def read(stored: Stored) -> Results:
+    frames: dict[str, list[pd.DataFrame]] = {}
+    contests, scales = [], {}
+    for label, facts in stored.manifest["problems"].items():
+        problem = stored.problem(label)
+        runs = [_open(problem, run, facts["past"]) for run in stored.runs(label)]
+        # A method that gave up on some seeds alone must not be judged by the others only.
+        able = {run.labels["method"] for run in runs if run.status != "skipped"}
+        runs = [
+            replace(run, status="crashed")
+            if run.status == "skipped" and run.labels["method"] in able
+            else run
+            for run in runs
+        ]
+        if len(problem.objectives) > 1:
+            scales[label] = quality.scales_of(
+                problem, [r.trace for r in runs if r.status == "done"]
+            )
+        contest, parts = _score(problem, runs, facts["budget"], scales.get(label))
+        contests.append(contest)
+        for name, part in parts.items():
+            frames.setdefault(name, []).append(part)
+    joined = {
+        name: pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
+        for name, parts in frames.items()
+    }
+    return Results(stored, contests=contests, scales=scales, samples={}, **joined)
+
+
+def _open(problem: Problem, run: StoredRun, past: dict[str, list[Any]] | None) -> _Run:
+    trace = read_trace(problem, run.records, "evaluations", past)
+    audits = read_trace(problem, run.records, "audit")
+    return _Run(run.labels, run.status, run.reason, run.end, trace, audits)
+
+
+def _score(
+    problem: Problem, runs: list[_Run], budget: int, scales: Scales | None
+) -> tuple[Contest, dict[str, pd.DataFrame]]:
+    ran = [run for run in runs if run.status != "skipped"]
+    floor = quality.regret_floor(problem, [run.trace for run in runs])
+    curves = {
+        r: quality.front_so_far(r.trace, scales) if scales else quality.best_so_far(r.trace, floor)
+        for r in ran
+    }
+    table = pd.DataFrame([_row(run, curves.get(run), scales) for run in runs])
+    if scales:
+        fronts = [run.trace.outcome.F[run.result] for run in ran]
+        shares = quality.shares_by_seed(fronts, [run.labels["seed"] for run in ran])
+        table.loc[table["status"] != "skipped", "onvgr"] = shares
+    contest = _contest(problem, table, floor)
+    return contest, {
+        "runs": table,
+        "evaluations": stack(_designs(r, np.arange(r.free, len(r.trace))) for r in runs),
+        "fronts": stack(_designs(run, run.result) for run in runs),
+        "curves": stack(_curve(run, curves[run], contest.measure, budget) for run in ran),
+        "predictions": stack(block for run in runs for block in _predictions(run)),
+    }
+
+
+def _contest(problem: Problem, table: pd.DataFrame, floor: float) -> Contest:
+    labels = {"problem": table["problem"].iloc[0]}
+    if len(problem.objectives) > 1:  # fronts beyond the reference point all have hypervolume 0
+        return contest_of(table, labels, "hypervolume", higher_is_better=True, tie_break="igd_plus")
+    if problem.optimum is not None and not (table["regret"] < 0).any():
+        return contest_of(table, labels, "regret", floor=floor)
+    return contest_of(table, labels, "best", higher_is_better=bool((problem.signs < 0).any()))
+
+
+def _row(run: _Run, curve: dict[str, Array] | None, scales: Scales | None) -> Block:
+    trace, paid = run.trace, slice(run.free, None)
+    names = ("hypervolume", "igd_plus") if scales else ("best", "regret")
+    # A crashed run scores what a run has before its first call: the worst there is.
+    at = -1 if run.status == "done" else 0
+    scores = {name: curve[name][at] if curve else math.nan for name in names}
+    if scales:
+        front = quality.normalised(trace.outcome.F[run.result] * trace.problem.signs, scales)
+        scores |= {"onvgr": math.nan, "hyperarea": scores["hypervolume"]}
+        scores |= {"spacing": spacing(front), "spread": spread(front)}
+        scores |= claims.false_front(trace, scales)
+    violation = trace.outcome.violation[trace.at_case].min(initial=math.inf) if curve else math.nan
+    return run.labels | {
+        "status": run.status,
+        "evaluations": len(trace) - run.free,
+        "failures": int(np.sum(trace.failure[paid] != "")),
+        "method_seconds": run.end.get("method_seconds", trace.method_seconds.max(initial=0)),
+        "simulator_seconds": trace.call_seconds.sum(),
+        **scores,
+        "feasible": bool(violation == 0),
+        "violation": violation,
+        "rounds": run.rounds.max(initial=0),
+        "audits": len(run.audits),
+        "reason": _reason(run, violation),
+        "log": run.end.get("log", ""),
+    }
+
+
+def _reason(run: _Run, violation: float) -> str:
+    """Why a run is not what its label promises, if it is not."""
+    if run.status != "done":
+        return run.reason
+    if violation == math.inf:
+        return "found no feasible design: no call that counts was answered"
+    if violation > 0:
+        return f"found no feasible design (least violation {violation:.3g})"
+    one_batch = not run.free and run.rounds.max() == 1 and not len(claims.claimed(run.trace))
+    if run.labels["surrogate"] and one_batch and not run.reason:
+        return "spent the whole budget on the initial design, and never used the surrogate"
+    return run.reason
+
+
+def _designs(run: _Run, rows: Array) -> Block:
+    trace = run.trace
+    columns = {
+        "evaluation": np.maximum(np.arange(len(trace)) + 1 - run.free, 0),
+        "failure": trace.failure,
+        **trace.columns(),
+        "feasible": trace.outcome.feasible,
+        "round": run.rounds,
+        "call_seconds": trace.call_seconds,
+        "call_folder": trace.call_folder,
+    }
+    return run.who | {name: values[rows] for name, values in columns.items()}
+
+
+def _curve(run: _Run, curve: dict[str, Array], measure: str, budget: int) -> Block:
+    """A row for each call up to the budget, the last value carried forward, and for each audit."""
+    trace, audits, paid = run.trace, run.audits, len(run.trace) - run.free
+    audit_ends = np.flatnonzero(np.diff(audits.batch, append=-1))
+    audited_after = np.searchsorted(trace.batch[run.free :], audits.batch[audit_ends])
+    evaluation = np.r_[np.arange(1, budget + 1), audited_after]
+    at = run.free + np.minimum(evaluation, paid)  # into arrays that start before the first row
+    columns = {
+        "evaluation": evaluation,
+        "audit": np.arange(len(evaluation)) >= budget,
+        "round": np.r_[0, run.rounds][at],
+        "method_seconds": np.r_[0, trace.method_seconds][at],
+    }
+    columns |= {name: values[at * (run.status == "done")] for name, values in curve.items()}
+    columns["quality"] = columns[measure]
+    unspent = np.full((budget - paid, len(trace.problem.objectives)), math.nan)
+    pairs = zip(("pc", "r2"), claims.capability(trace), claims.capability(audits), strict=True)
+    for index, of_calls, of_audits in pairs:
+        values = np.vstack([of_calls[run.free :], unspent, of_audits[audit_ends]])
+        columns |= {
+            f"{index}_{o.name}": values[:, j] for j, o in enumerate(trace.problem.objectives)
+        }
+    order = np.argsort(evaluation, kind="stable")
+    steps = {"step": np.arange(1, len(order) + 1)}
+    return run.who | steps | {name: values[order] for name, values in columns.items()}
+
+
+def _predictions(run: _Run) -> list[Block]:
+    """A row for each predicted design and objective."""
+    blocks = []
+    for trace in (run.trace, run.audits):
+        rows = claims.claimed(trace)
+        final = np.isin(rows, claims.final_claim(trace)) & (trace is run.trace)
+        blocks += [
+            run.who | {
+                "audit": trace is run.audits,
+                "batch": trace.batch[rows],
+                "point": rows,
+                "final": final,
+                "feasible": trace.scored[rows],
+                "output": each.name,
+                "true": trace.values[each.name][rows],
+                "predicted": trace.predicted[rows, j],
+            }
+            for j, each in enumerate(trace.problem.objectives)
+        ]  # fmt: skip
+    return blocks

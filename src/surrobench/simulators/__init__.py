@@ -1,0 +1,1 @@
+"""The user's own simulator: a problem file, with its command, function or table."""

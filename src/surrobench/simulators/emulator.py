@@ -1,0 +1,143 @@
+"""A stand-in for a simulator, fitted to a table of its past runs, to rehearse strategies on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from surrobench.core.definition import Output
+from surrobench.core.errors import InputError, Unsuitable
+from surrobench.core.hashing import digest, object_digest
+from surrobench.core.problem import Problem
+from surrobench.core.space import Space, Variable
+from surrobench.core.types import Array, Columns
+from surrobench.metrics.errors import errors
+from surrobench.surrogates import folds
+from surrobench.surrogates.make import make_surrogate
+from surrobench.surrogates.tuning import subsample
+from surrobench.tabular.columns import find_column, read_designs
+from surrobench.tabular.reader import read_table
+from surrobench.tabular.records import LEFT_OUT, listed, read_records
+
+MAX_POINTS = 2000  # for a surrogate that states a limit
+POOR = 0.9  # an R² below this is told as a warning
+
+
+@dataclass(frozen=True, eq=False)
+class Emulator:
+    space: Space
+    models: dict[str, Any]
+
+    def __call__(self, designs: Columns) -> Columns:
+        X = self.space.features(self.space.encode(designs))
+        return {name: np.ravel(model.predict(X)) for name, model in self.models.items()}
+
+
+def emulate(
+    name: str,
+    variables: Sequence[Variable | Mapping[str, Any]],
+    outputs: Sequence[Output],
+    path: Path,
+    surrogate: Any = None,
+) -> Problem:
+    """The emulated problem. A variable given as keywords takes what they lack from the table."""
+    table, spec = read_table(path), surrogate or "gp"
+    model = make_surrogate(spec)
+    try:
+        whole, data, notes = _read(table, variables, outputs)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    emulator = Emulator(Space(tuple(each for each in whole if each.levels > 1)), {})
+    X = emulator.space.features(emulator.space.encode(data))
+    for each in outputs:
+        known = np.isfinite(data[each.name])
+        try:
+            with threadpool_limits(1):  # every worker must fit the very same function
+                fitted, note = _fit(spec, X[known], data[each.name][known])
+        except Unsuitable as error:
+            raise InputError(f"{path}: the emulator of {each.name} {error}") from None
+        emulator.models[each.name] = fitted
+        notes.append(f"The emulator of {each.name} {note}")
+    kind = spec.get("name") if isinstance(spec, Mapping) else spec
+    warning = (
+        f"The simulator here is an emulator: {kind}, fitted to {path.name}. It favours surrogates "
+        "of its own kind, and it never fails. Check a design on the real simulator before use."
+    )
+    return Problem(
+        name,
+        tuple(whole),
+        tuple(outputs),
+        emulator,
+        cheap=True,
+        identity=digest({k: v.tolist() for k, v in data.items()}, object_digest(model)),
+        notes=(warning, *notes, *_gaps(emulator.space, data)),
+    )
+
+
+def _read(
+    table: pd.DataFrame,
+    variables: Sequence[Variable | Mapping[str, Any]],
+    outputs: Sequence[Output],
+) -> tuple[list[Variable], dict[str, Array], list[str]]:
+    """(the whole variables, their values and the outputs', what was left out or assumed)."""
+    inputs, choices = {}, []
+    for each in variables:
+        if isinstance(each, Mapping):
+            inputs[each["name"]] = {"scale": "linear", **each}
+        elif each.levels > 1 or find_column(table, each.name) is not None:
+            inputs[each.name] = {"scale": "linear"}
+            choices += [each.name] * each.unordered
+    records = read_records(table, inputs, [each.name for each in outputs], choices)
+    found = {each.name: each for each in records.variables}
+    whole = [each if isinstance(each, Variable) else found[each["name"]] for each in variables]
+    outline = Problem("", tuple(whole), tuple(outputs), dict)
+    if not outline.space.dimension:
+        raise InputError("every variable is fixed, so there is nothing to emulate")
+    stated = [each for each in variables if isinstance(each, Variable)]
+    rows = table[records.kept].assign(
+        **{k: records.columns[k] for k in found if k not in [each.name for each in stated]}
+    )
+    data = read_designs(outline, rows, bounded=False)
+    data |= {each.name: records.columns[each.name] for each in outputs}
+    return whole, data, [note for note in records.notes if note.startswith(LEFT_OUT)]
+
+
+def _fit(spec: Any, X: Array, y: Array) -> tuple[Any, str]:
+    """The fitted model, and the end of a sentence that says how good it is."""
+    model, rows = make_surrogate(spec), len(y)
+    if limit := getattr(model, "max_points", None):
+        X, y = subsample(X, y, min(limit, MAX_POINTS))
+    groups = folds.groups_of(list(X.T))
+    if groups.max() < 4:
+        raise Unsuitable(f"needs at least 5 different designs, not {groups.max() + 1}")
+    model.fit(X, y)
+    if hasattr(model, "leave_one_out") and groups.max() + 1 == len(y):
+        predicted, how = y - model.leave_one_out(), "leave-one-out"
+    else:
+        predicted, how = np.empty(len(y)), "cross-validation"
+        for test in folds.random_folds(groups, np.random.default_rng(0)):
+            predicted[test] = make_surrogate(spec).fit(X[~test], y[~test]).predict(X[test]).ravel()
+    found = errors(y, predicted)
+    used = f"{len(y):,} rows" if len(y) == rows else f"a random {len(y):,} of {rows:,} rows"
+    note = f"has RMSE {found['rmse']:.3g} and R² {found['r2']:.4f} by {how} on {used}."
+    return model, note + (" That is too poor to rank strategies by." if found["r2"] < POOR else "")
+
+
+def _gaps(space: Space, data: Columns) -> list[str]:
+    """Where the emulator is worse than its held-out error says."""
+    beyond = []
+    for each in space.variables:
+        u = each.encode(data[each.name])
+        if len(set(u)) < each.levels if each.choices else u.min() > 0.25 or u.max() < 0.75:
+            beyond.append(each.name)
+    axes = list(folds.grid_axes({each.name: data[each.name] for each in space.variables}))
+    places = {"beyond the table's values of": beyond, "between the table's levels of": axes}
+    return [
+        f"The emulator is less accurate than that {where} {listed(names)}."
+        for where, names in places.items()
+        if names
+    ]

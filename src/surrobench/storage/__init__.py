@@ -1,0 +1,1 @@
+"""The results folder: keys, journals, paid calls, the manifest, and readers of older formats."""

@@ -1,0 +1,157 @@
+"""The results folder: a manifest of the study's current runs, beside their journals."""
+
+import json
+import os
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+
+from surrobench.core.definition import Output
+from surrobench.core.errors import InputError
+from surrobench.core.hashing import digest, file_digest
+from surrobench.core.problem import Problem
+from surrobench.core.space import Variable
+from surrobench.core.types import Columns
+from surrobench.storage.journal import Record, read_journal
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+_LIBRARIES = ("surrobench", "numpy", "scipy", "scikit-learn", "pymoo", "moocore", "neuralfoil")
+FACTS = ("name", "optimum", "span", "front", "ideal", "nadir", "noisy", "noise", "notes")
+OUTPUT_FACTS = [each.name for each in fields(Output) if each.name != "layout"]
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRun:
+    """`status` is done, skipped or crashed, and `reason` says why for the last two."""
+
+    labels: dict[str, Any]
+    status: str
+    reason: str
+    records: list[Record]  # without `start` and `end`
+    end: Record
+
+
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """An opened results folder. Reading it runs none of the user's code."""
+
+    folder: Path
+    manifest: dict[str, Any]
+
+    def runs(self, problem: str) -> Iterator[StoredRun]:
+        for run in self.manifest["runs"]:
+            if run["labels"]["problem"] != problem:
+                continue
+            if run["skip"]:
+                yield StoredRun(run["labels"], "skipped", run["skip"], [], {})
+                continue
+            *records, end = read_journal(journal_path(self.folder, run["key"])) or [{"type": ""}]
+            if end["type"] != "end":
+                raise _unfinished(self.folder)
+            yield StoredRun(run["labels"], end["status"], end.get("reason", ""), records, end)
+
+    def fingerprint(self) -> str:
+        """A hash of the manifest and of every file of the runs that it lists."""
+        keys = {run["key"] for run in self.manifest["runs"]}
+        files = [file for file in self.folder.glob("runs/*") if file.stem in keys]
+        hashes = sorted((file.name, file_digest(file)) for file in files)
+        return digest(file_digest(self.folder / MANIFEST), hashes)
+
+    def problem(self, label: str) -> Problem:
+        """What was recorded of a problem: everything but its code."""
+        facts = self.manifest["problems"][label]
+        return Problem(
+            variables=tuple(Variable(**each) for each in facts["variables"]),
+            outputs=tuple(Output(**(o | {"shape": tuple(o["shape"])})) for o in facts["outputs"]),
+            function=_not_stored,
+            **{key: facts[key] for key in FACTS if key not in ("front", "notes")},
+            front=None if facts["front"] is None else np.array(facts["front"]),
+            notes=tuple(facts["notes"]),
+        )
+
+
+def _unfinished(folder: Path) -> InputError:
+    return InputError(f"{folder}: the study is unfinished; run it again to go on")
+
+
+def _not_stored(designs: Columns) -> Columns:
+    raise InputError("a results folder does not hold the simulator")
+
+
+def journal_path(folder: Path, key: str) -> Path:
+    return folder / "runs" / f"{PurePath(key).name}.jsonl"
+
+
+def open_folder(folder: Path) -> Stored:
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        version = manifest["format"]
+    except OSError:
+        if (folder / "locks").is_dir():
+            raise _unfinished(folder) from None
+        raise InputError(f"{folder} is not a results folder: it has no {MANIFEST}") from None
+    except (ValueError, KeyError, TypeError):
+        raise InputError(f"{folder / MANIFEST} is damaged, or is not ours") from None
+    if version != FORMAT:
+        raise InputError(f"{folder} has format {version}, and this is {FORMAT}; upgrade surrobench")
+    return Stored(folder, manifest)
+
+
+@contextmanager
+def claim(folder: Path) -> Iterator[None]:
+    """Hold a results folder for writing. It may be new, empty or one of ours."""
+    if (folder / MANIFEST).exists():
+        open_folder(folder)
+    elif not (folder / "locks").is_dir():
+        ours = ("report.html", "runs.csv", "summary.csv", "evaluations.csv", "tables", "figures")
+        for name in ours:
+            if (folder / name).exists():
+                raise InputError(f"{folder / name} would be overwritten; choose another folder")
+    for name in ("locks", "runs"):
+        (folder / name).mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / "locks" / "folder").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"another command is working in {folder}; wait for it to end") from None
+    with held:
+        yield
+
+
+def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
+    draft = folder / f"{MANIFEST}.new"
+    draft.write_text(to_json(manifest), encoding="utf-8")
+    draft.replace(folder / MANIFEST)
+
+
+def relative(path: Path, start: Path) -> str:
+    """`path` as seen from `start`, so that the two can be moved together."""
+    path, start = path.resolve(), start.resolve()
+    return (
+        PurePath(os.path.relpath(path, start)) if path.drive == start.drive else path
+    ).as_posix()
+
+
+def versions() -> dict[str, str]:
+    from importlib import metadata
+
+    return {"python": platform.python_version()} | {k: metadata.version(k) for k in _LIBRARIES}
+
+
+def to_json(value: Any) -> str:
+    return json.dumps(value, default=_plain)
+
+
+def _plain(value: Any) -> Any:
+    """JSON for what is not: an object of the user's leaves only its name."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, PurePath):
+        return value.as_posix()
+    return {"python object": getattr(value, "__name__", type(value).__name__)}

@@ -1,0 +1,55 @@
+"""Score a surrogate on an output that is a number."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from surrobench.core.problem import Problem
+from surrobench.core.types import Array
+from surrobench.metrics.errors import press
+from surrobench.storage.journal import Journal
+from surrobench.study.accuracy import model as models
+from surrobench.study.accuracy.samples import Fold, length
+from surrobench.surrogates.ensemble import Ensemble
+from surrobench.surrogates.tuning import subsample
+from surrobench.tabular.records import ROW
+
+
+def assess_number(
+    model: Any,
+    problem: Problem,
+    output: str,
+    folds: list[Fold],
+    journal: Journal,
+    refit: bool,
+    max_points: int | None,
+) -> dict[str, Any]:
+    """Keep the predictions beside the journal: the errors are derived from them on reading."""
+    space = models.input_space(problem, folds[0])
+    limit = models.row_limit(model, max_points)
+    kept: list[dict[str, Array]] = []
+    facts = []
+    for k, (train, test) in enumerate(folds):
+        X, y = subsample(models.features(space, train), train[output], limit)
+        start = time.process_time()
+        fitted = models.fitted(model, X, y)
+        seconds = time.process_time() - start
+        predicted, std = models.predictions(fitted, models.features(space, test))
+        squares = press(models.left_out(fitted, X, y, refit))
+        facts.append((len(y), seconds, squares, squares / len(y)))
+        kept.append({
+            "row": test.get(ROW, np.arange(length(test)) + 1).astype(np.int32),
+            "fold": np.full(length(test), k + 1, dtype=np.int16),
+            "true": test[output], "predicted": predicted, "std": std,
+        })  # fmt: skip
+        if problem.draw_fit:
+            kept[-1]["inputs"] = space.encode(test)
+        journal.write({"type": "fold"}, progress=(k + 1) / (len(folds) + 1))
+    arrays: dict[str, Any] = {k: np.concatenate([each[k] for each in kept]) for k in kept[0]}
+    np.savez_compressed(journal.path.with_suffix(".npz"), **arrays)
+    points, seconds, squares, gmse = np.mean(facts, axis=0).tolist()
+    scores = {"points": round(points), "fit_seconds": seconds, "press": squares, "gmse": gmse}
+    most = max(length(train) for train, _ in folds)
+    reason = f"fitted to a random {limit:,} of {most:,} training rows" if most > limit else ""
+    return {"scores": scores, "reason": reason, "ensemble": isinstance(model, Ensemble)}
