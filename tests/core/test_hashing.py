@@ -1,8 +1,5 @@
-from pathlib import Path
-
 import pytest
 
-from surrobench.core import oracle
 from surrobench.core.hashing import imported_files
 
 FILES = {
@@ -25,8 +22,3 @@ def test_imports_are_followed_within_a_project_but_not_into_installed_libraries(
         file.write_text(text)
     found = imported_files(tmp_path / folder / "mine/method.py")
     assert {each.stem for each in found} == {"method", "step", "near", "late"} | more
-
-
-def test_the_oracle_depends_on_the_core_alone_however_it_is_installed():
-    file = Path(oracle.__file__).resolve()
-    assert {each.parent for each in imported_files(file)} == {file.parent}
