@@ -4,7 +4,8 @@ from sklearn.linear_model import BayesianRidge, LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from surrobench.surrogates.bootstrap import Bootstrap, has_variance
+from surrobench.surrogates.bootstrap import Bootstrap
+from surrobench.surrogates.capabilities import capabilities
 
 
 def test_a_lines_deviation_is_near_the_textbook_prediction_error():
@@ -25,5 +26,5 @@ def test_a_saturated_model_is_not_taken_for_certain():
 
 
 def test_a_pipeline_has_the_variance_of_its_last_step():
-    assert has_variance(make_pipeline(StandardScaler(), BayesianRidge()))
-    assert not has_variance(make_pipeline(StandardScaler(), LinearRegression()))
+    assert capabilities(make_pipeline(StandardScaler(), BayesianRidge())).has_variance
+    assert not capabilities(make_pipeline(StandardScaler(), LinearRegression())).has_variance

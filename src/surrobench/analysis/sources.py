@@ -21,6 +21,7 @@ from surrobench.designs.space_filling import latin_hypercube
 from surrobench.metrics.prediction import r_squared
 from surrobench.study.entry import Entry, build_surrogate, parse_entries, refuse_twins
 from surrobench.study.runner import count_jobs
+from surrobench.surrogates.capabilities import capabilities
 
 SIMULATOR = "simulator"
 MAX_SIZE = 100_000
@@ -158,9 +159,9 @@ def check_count(name: str, value: Any, least: int, most: int) -> None:
 def _check_size(entry: Entry, size: int, region: Region) -> None:
     model = build_surrogate(entry)
     columns = region.features(np.zeros((1, region.dimension))).shape[1]
-    if size < (least := getattr(model, "min_points", lambda _: 1)(columns)):
+    if size < (least := capabilities(model).min_points(columns)):
         raise InputError(f"surrogate {entry.label!r} needs a size of at least {least}, not {size}")
-    if size > (most := getattr(model, "max_points", None) or size):
+    if size > (most := capabilities(model).max_points or size):
         raise InputError(f"surrogate {entry.label!r} takes a size of at most {most}, not {size}")
 
 

@@ -17,6 +17,7 @@ from surrobench.core.space import Space, Variable
 from surrobench.core.types import Array, Columns
 from surrobench.metrics.errors import errors
 from surrobench.surrogates import folds
+from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.make import make_surrogate
 from surrobench.surrogates.tuning import subsample
 from surrobench.tabular.columns import find_column, read_designs
@@ -109,7 +110,7 @@ def _read(
 def _fit(spec: Any, X: Array, y: Array) -> tuple[Any, str]:
     """The fitted model, and the end of a sentence that says how good it is."""
     model, rows = make_surrogate(spec), len(y)
-    if limit := getattr(model, "max_points", None):
+    if limit := capabilities(model).max_points:
         X, y = subsample(X, y, min(limit, MAX_POINTS))
     groups = folds.groups_of(list(X.T))
     if groups.max() < 4:

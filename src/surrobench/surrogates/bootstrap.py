@@ -1,6 +1,5 @@
 """A variance for any regressor."""
 
-import inspect
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -9,29 +8,20 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from surrobench.core.types import Array, Count
+from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.make import make_surrogate
-from surrobench.surrogates.scaled import Scaled
-
-
-def has_variance(estimator: Any) -> bool:
-    """Whether `predict` takes `return_std`."""
-    if isinstance(estimator, Pipeline):
-        return has_variance(estimator[-1])
-    return "return_std" in inspect.signature(estimator.predict).parameters
 
 
 def min_points(estimator: Any, dimension: int) -> int:
-    """The fewest points that `estimator` says it needs; 2 if it does not say."""
-    return estimator.min_points(dimension) if hasattr(estimator, "min_points") else 2
+    return capabilities(estimator).min_points(dimension)
 
 
 def successor(fitted: Any) -> Any:
     """An estimator to fit to similar data. One of ours keeps the settings that it has tuned."""
-    if isinstance(fitted, Scaled) and hasattr(fitted, "warm_start"):
+    if capabilities(fitted).reuses_tuning:
         return deepcopy(fitted).set_params(warm_start=True)
     return make_surrogate(fitted)
 
@@ -62,7 +52,7 @@ class Resamples:
     @cached_property
     def _copies_and_floor(self) -> tuple[list[Any], float]:
         rng, (count, dimension) = np.random.default_rng(self.seed), self.X.shape
-        least, copies = min(min_points(self.whole, dimension), count - 1), []
+        least, copies = min(capabilities(self.whole).min_points(dimension), count - 1), []
         for _ in range(self.members):
             distinct = len(np.unique(rng.integers(count, size=count)))
             rows = rng.permutation(count)[: max(distinct, least)]

@@ -13,7 +13,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array
 from surrobench.surrogates import SURROGATES
-from surrobench.surrogates.bootstrap import Bootstrap, has_variance, min_points
+from surrobench.surrogates.bootstrap import Bootstrap
+from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.held_out import left_out_errors
 from surrobench.surrogates.low_fidelity import answers
 from surrobench.surrogates.make import Spec, inform, make_surrogate
@@ -67,11 +68,11 @@ class Corrected(RegressorMixin, BaseEstimator):
 
     @property
     def max_points(self) -> int | None:
-        return getattr(make_surrogate(self.correction), "max_points", None)
+        return capabilities(make_surrogate(self.correction)).max_points
 
     def min_points(self, dimension: int) -> int:
         parts = [self.correction, self.model] if _ready(self.model) is None else [self.correction]
-        return max(min_points(make_surrogate(each), dimension) for each in parts)
+        return max(capabilities(make_surrogate(each)).min_points(dimension) for each in parts)
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
@@ -113,7 +114,7 @@ class Corrected(RegressorMixin, BaseEstimator):
     def _correction(self, X: Array, y: Array) -> Any:
         """δ fitted to y, with a variance."""
         fresh = inform(make_surrogate(self.correction), noisy=self.noisy)
-        return (fresh if has_variance(fresh) else Bootstrap(fresh)).fit(X, y)
+        return (fresh if capabilities(fresh).has_variance else Bootstrap(fresh)).fit(X, y)
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         check_is_fitted(self)

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array
-from surrobench.surrogates.bootstrap import has_variance, min_points
+from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.held_out import left_out_errors, refitted_errors
 from surrobench.surrogates.make import Spec, inform, make_surrogate
 from surrobench.surrogates.scaled import merged, need_points
@@ -27,6 +27,8 @@ class Ensemble(RegressorMixin, BaseEstimator):
     same, on a quarter of the points held out). A member that cannot take the data is left out,
     with its reason in `skipped_`. `noisy`, `problem` and `output` are passed on to the members.
     """
+
+    is_ensemble = True
 
     def __init__(
         self,
@@ -44,12 +46,13 @@ class Ensemble(RegressorMixin, BaseEstimator):
 
     @property
     def max_points(self) -> int | None:
-        limits = [getattr(each, "max_points", None) for each in self._fresh_members()]
+        limits = [capabilities(each).max_points for each in self._fresh_members()]
         return min(filter(None, limits), default=None)
 
     def min_points(self, dimension: int) -> int:
         """What its least demanding member needs, when a fifth of the points are left out."""
-        return math.ceil(1.25 * min(min_points(each, dimension) for each in self._fresh_members()))
+        needs = [capabilities(each).min_points(dimension) for each in self._fresh_members()]
+        return math.ceil(1.25 * min(needs))
 
     def _fresh_members(self) -> list[Any]:
         context = {"noisy": self.noisy, "problem": self.problem, "output": self.output}
@@ -96,7 +99,7 @@ class Ensemble(RegressorMixin, BaseEstimator):
         means, variances = np.empty((2, len(used), len(X)))
         for row, i in enumerate(used):
             member = self.members_[i]
-            if (return_std or self.rule == "zerpa") and has_variance(member):
+            if (return_std or self.rule == "zerpa") and capabilities(member).has_variance:
                 means[row], std = member.predict(X, return_std=True)
                 variances[row] = std**2
             else:

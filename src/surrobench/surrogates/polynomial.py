@@ -32,6 +32,8 @@ class Polynomial(LeaveOneOut, WithVariance):
     dropped first: see `determined_terms`.
     """
 
+    variance_is_misfit = True
+
     def __init__(self, degree: Annotated[int, Interval(ge=1, le=MAX_DEGREE)] | None = None) -> None:
         self.degree = degree
 

@@ -25,6 +25,7 @@ class Scaled(RegressorMixin, BaseEstimator):
     """
 
     max_points: int | None = None  # distinct rows
+    reuses_tuning = True
 
     def _fit(self, X: Array, y: Array) -> None:
         raise NotImplementedError

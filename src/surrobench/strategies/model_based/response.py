@@ -11,10 +11,10 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from surrobench.core.types import Array
-from surrobench.surrogates.bootstrap import Resamples, has_variance, successor
-from surrobench.surrogates.gp.regressor import GaussianProcess, Process
+from surrobench.surrogates.bootstrap import Resamples, successor
+from surrobench.surrogates.capabilities import capabilities
+from surrobench.surrogates.gp.regressor import Process
 from surrobench.surrogates.make import inform, make_surrogate
-from surrobench.surrogates.polynomial import Polynomial
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,9 @@ class Regression:
 
     def warp(self, y: Array) -> Array:
         return y
+
+    def unwarp(self, w: Array) -> Array:
+        return w
 
     def warped(self, X: Array) -> tuple[Array, Array]:
         mean, std = (np.ravel(each) for each in self.with_variance.predict(X, return_std=True))
@@ -55,15 +58,15 @@ def fit_response(
     surrogate: Any, X: Array, y: Array, noisy: bool, last: Response | None = None, tune: bool = True
 ) -> Response:
     """The fit starts from the settings of `last`. A Gaussian process keeps them unless `tune`."""
-    if type(surrogate).fit is GaussianProcess.fit:
+    can = capabilities(surrogate)
+    if can.is_process:
         assert not isinstance(last, Regression)
         if last is None or tune or not last.span:
             return surrogate.process(X, y, last)
         return last.given(X, y)
     estimator = successor(last.estimator if isinstance(last, Regression) else surrogate)
     estimator.fit(X, y)
-    own = has_variance(estimator)
     # Neither a bootstrap nor least squares knows that an exact call leaves no doubt at its design.
-    known = X if not noisy and (not own or isinstance(estimator, Polynomial)) else None
-    with_variance = estimator if own else Resamples(estimator, X, y)
+    known = X if not noisy and (not can.has_variance or can.variance_is_misfit) else None
+    with_variance = estimator if can.has_variance else Resamples(estimator, X, y)
     return Regression(estimator, with_variance, known, 1e-9 * (np.ptp(y) or 1))

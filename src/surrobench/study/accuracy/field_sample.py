@@ -8,6 +8,7 @@ from surrobench.core.definition import Output
 from surrobench.core.layout import Layout
 from surrobench.core.problem import Problem
 from surrobench.core.types import Array, Columns
+from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.fields.basis import decompose
 from surrobench.surrogates.fields.pod import Pod
 
@@ -60,11 +61,7 @@ def sample_of(
         name: [_plain(decompose(Y, centre, 1).singular_values[:RUNS]) for centre in (False, True)]
         for name, Y in parts.items()
     }
-    if (
-        isinstance(model, Pod)
-        and not getattr(model, "clock_", None)
-        and model.shape_ == output.shape
-    ):
+    if capabilities(model).regresses_coefficients and model.shape_ == output.shape:
         sample["coefficients"] = _coefficients(model, output.name, fold)
     return sample
 

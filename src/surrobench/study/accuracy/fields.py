@@ -18,7 +18,7 @@ from surrobench.core.problem import Problem
 from surrobench.core.types import Array, Columns
 from surrobench.metrics.errors import Z95
 from surrobench.study.accuracy.field_sample import Shown, sample_of
-from surrobench.surrogates.bootstrap import has_variance
+from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.fields.pod import Pod
 from surrobench.surrogates.make import make_surrogate
 
@@ -36,7 +36,7 @@ def assess_field(
     `nrmse` and `r2` set the error against the test snapshots' variation about their own mean.
     """
     source = output.name
-    if getattr(model, "learns_from_histories", False) and problem.transient:
+    if capabilities(model).learns_from_histories and problem.transient:
         source = (output.layout or Layout()).end_of or source
     scored: Any = np.s_[:] if source == output.name else np.s_[:, -1]
     errors, sample = _Errors(), dict[str, Any]()
@@ -67,18 +67,18 @@ def _for_arrays(model: Any, problem: Problem, output: str) -> Any:
     takes = fresh.get_params(deep=False) if hasattr(fresh, "get_params") else {}
     if context := {k: v for k, v in {"problem": problem, "output": output}.items() if k in takes}:
         fresh.set_params(**context)
-    return fresh if getattr(fresh, "takes_arrays", False) else Pod(fresh)
+    return fresh if capabilities(fresh).takes_arrays else Pod(fresh)
 
 
 def _shown(model: Any, X: Array, true: Array, scored: Any) -> Shown:
     unknown = np.broadcast_to(math.nan, true.shape)
     # A bootstrap would cost many times the fit, so only a model's own variance is scored.
-    inner = model.regressor if isinstance(model, Pod) else None
-    if has_variance(model if inner is None else make_surrogate(inner)):
+    can = capabilities(model)
+    if can.has_variance and not can.variance_is_bootstrap:
         mean, std = model.predict(X, return_std=True)
     else:
         mean, std = model.predict(X), unknown
-    projected = model.project(true) if hasattr(model, "project") else unknown
+    projected = model.project(true) if can.has_modes else unknown
     if not np.isfinite(mean).all():
         raise ValueError("the surrogate predicted a value that is not a finite number")
     return Shown(*(np.reshape(a, true.shape)[scored] for a in (true, mean, projected, std)))

@@ -12,7 +12,7 @@ from surrobench.core.errors import Unsuitable
 from surrobench.core.problem import Problem
 from surrobench.core.space import Space
 from surrobench.core.types import Array, Columns
-from surrobench.surrogates.bootstrap import has_variance
+from surrobench.surrogates.capabilities import capabilities
 
 
 def input_space(problem: Problem, tables: Sequence[Columns] = ()) -> Space:
@@ -31,7 +31,7 @@ def features(space: Space, table: Columns) -> Array:
 
 def row_limit(model: Any, max_points: int | None) -> int:
     """A surrogate that states a limit has a cost that grows fast, so `max_points` applies to it."""
-    own = getattr(model, "max_points", None)
+    own = capabilities(model).max_points
     return min(own, max_points) if own and max_points else sys.maxsize
 
 
@@ -45,7 +45,7 @@ def fitted(model: Any, X: Array, y: Array) -> Any:
 
 def predictions(model: Any, X: Array) -> tuple[Array, Array]:
     """The predictions, and their standard deviations or else NaN."""
-    if has_variance(model):
+    if capabilities(model).has_variance:
         mean, std = model.predict(X.copy(), return_std=True)
     else:
         mean, std = model.predict(X.copy()), np.full(len(X), math.nan)

@@ -11,7 +11,7 @@ from surrobench.metrics.errors import press
 from surrobench.storage.journal import Journal
 from surrobench.study.accuracy import model as models
 from surrobench.study.accuracy.samples import Fold, length
-from surrobench.surrogates.ensemble import Ensemble
+from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.tuning import subsample
 from surrobench.tabular.records import ROW
 
@@ -52,4 +52,4 @@ def assess_number(
     scores = {"points": round(points), "fit_seconds": seconds, "press": squares, "gmse": gmse}
     most = max(length(train) for train, _ in folds)
     reason = f"fitted to a random {limit:,} of {most:,} training rows" if most > limit else ""
-    return {"scores": scores, "reason": reason, "ensemble": isinstance(model, Ensemble)}
+    return {"scores": scores, "reason": reason, "ensemble": capabilities(model).is_ensemble}

@@ -9,7 +9,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array, Count, Share
-from surrobench.surrogates.bootstrap import Bootstrap, has_variance, min_points
+from surrobench.surrogates.bootstrap import Bootstrap
+from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.fields.basis import Basis, decompose
 from surrobench.surrogates.fields.spline import best_spline
 from surrobench.surrogates.make import Spec, make_surrogate
@@ -29,6 +30,7 @@ class Pod(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """
 
     takes_arrays = True
+    regresses_coefficients = True
 
     def __init__(
         self,
@@ -44,10 +46,15 @@ class Pod(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.centre = centre
         self.basis = basis
 
+    @property
+    def variance_is_bootstrap(self) -> bool:
+        own = self.regressor is None or capabilities(make_surrogate(self.regressor)).has_variance
+        return not own
+
     def min_points(self, dimension: int) -> int:
         if self.regressor is None:
             return 2
-        return min_points(make_surrogate(self.regressor), dimension)
+        return capabilities(make_surrogate(self.regressor)).min_points(dimension)
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_snapshots(self, X, y)
@@ -132,7 +139,7 @@ class EachMode:
         self.models = []
         for column in ((C - self.mean) / np.where(self.scale > 0, self.scale, 1)).T:
             model = make_surrogate(regressor)
-            self.models.append(model if has_variance(model) else Bootstrap(model))
+            self.models.append(model if capabilities(model).has_variance else Bootstrap(model))
             self.models[-1].fit(X, column)
 
     def predict(self, X: Array, return_std: bool = False) -> Any:

@@ -53,7 +53,7 @@ class Transient(Pod):
         return super().project(states).reshape(y.shape)
 
     def _fit(self, X: Array, y: Array) -> None:
-        self.clock_ = None
+        self.clock_, self.regresses_coefficients = None, True
         found = None
         if y.ndim > 1 and y.shape[1] > 1 and self._find_time(X, y.shape[1]):
             others, durations = self._split(X)
@@ -63,6 +63,7 @@ class Transient(Pod):
             super()._fit(X, y)
             return
         self.clock_, kept = found
+        self.regresses_coefficients = False  # its modes are those of one instant
         rows = self.clock_.rows(others, np.outer(durations, self.instants_[kept]))
         states = y.take(kept, axis=1).reshape(len(rows), -1)
         self._decompose(states)

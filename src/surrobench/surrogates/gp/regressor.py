@@ -81,6 +81,7 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """
 
     max_points = 5000
+    is_process = True
 
     def __init__(
         self,
