@@ -15,7 +15,7 @@ def medians(results):
     differing = [key for key in labels if labels[key].nunique() > 1] or ["problem"]
     ranked = dict(zip(labels[differing].agg(", ".join, axis=1), contests, strict=True))
     frame = pd.DataFrame({k: pd.Series(v.medians) for k, v in ranked.items()}).reindex(methods)
-    if not results.curves.empty:  # regrets under the floor are equal to the tests, so also here
+    if results.stored.manifest.kind == "optimisation":  # regrets under the floor count as equal
         frame = frame.clip(lower=pd.Series({k: v.contest.floor for k, v in ranked.items()}), axis=1)
     marks = {
         k: ["†" * (m in v.gaps and v.gaps[m].shown > 0) for m in methods] for k, v in ranked.items()

@@ -106,8 +106,8 @@ def completed(
         with claim(folder):
             if (cases := finished_cases(asked, study, folder)) is not None:
                 if not quiet:
-                    runs = open_folder(folder).manifest["runs"]
-                    print(tally(len(runs), sum(bool(r["skip"]) for r in runs)), file=sys.stderr)
+                    runs = open_folder(folder).manifest.runs
+                    print(tally(len(runs), sum(bool(r.skip) for r in runs)), file=sys.stderr)
                 yield folder, cases
                 return
     plan = _plan(study, origin)
@@ -175,7 +175,7 @@ def fit(
 
 def load(folder: Location) -> "Results":
     """The results that a folder holds."""
-    from surrobench.results.base import read_results
+    from surrobench.results.read import read_results
 
     return read_results(open_folder(Path(folder)))
 

@@ -14,6 +14,7 @@ from surrobench.metrics.effort import calls_to_target
 from surrobench.metrics.pareto import hypervolume
 from surrobench.results.base import Contest, Results
 from surrobench.results.optimisation.quality import normalised
+from surrobench.results.optimisation.results import OptimisationResults
 
 GAPS = np.array([0.5, 0.25, 0.1, 0.05, 0.01])  # shares of the way still to go
 
@@ -59,12 +60,12 @@ def mean_ranks(results: Results) -> MeanRanks | None:
     return MeanRanks(ranks, left_out, p, critical_difference(methods, problems))
 
 
-def solved(results: Results, methods: list[str]) -> pd.DataFrame:
+def solved(results: OptimisationResults, methods: list[str]) -> pd.DataFrame:
     """The run-time ECDF: the share of (run, target) pairs solved, a row a call, a column a method.
 
     Every problem weighs the same. A pair that is never solved stays in the denominator.
     """
-    budget = max(facts["budget"] for facts in results.stored.manifest["problems"].values())
+    budget = max(facts.budget or 0 for facts in results.stored.manifest.problems.values())
     calls, shares = np.arange(1, budget + 1), []
     for contest in results.contests:
         if contest.scores.empty:
@@ -79,7 +80,7 @@ def solved(results: Results, methods: list[str]) -> pd.DataFrame:
     return pd.DataFrame(np.mean(shares, axis=0).T, index=calls, columns=methods)
 
 
-def _targets(results: Results, contest: Contest, losses: Array) -> Array:
+def _targets(results: OptimisationResults, contest: Contest, losses: Array) -> Array:
     """Five losses, from easy to hard."""
     if contest.floor is not None:
         return contest.loss(contest.floor * 10.0 ** np.arange(6, 1, -1))

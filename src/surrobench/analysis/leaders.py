@@ -4,20 +4,21 @@ import numpy as np
 import pandas as pd
 
 from surrobench.core.types import Array
-from surrobench.results.base import Contest, Results
+from surrobench.results.base import Contest
+from surrobench.results.optimisation.results import OptimisationResults
 
 COSTS = (1e-3, 1e-2, 0.1, 1.0, 10.0, 60.0, 600.0, 3600.0)  # seconds a call
 SLACK = 1.25  # with none, the least computing would cost every method its last round
 
 
-def by_budget(results: Results, contest: Contest) -> pd.DataFrame:
+def by_budget(results: OptimisationResults, contest: Contest) -> pd.DataFrame:
     """The leaders after each tenth of the budget."""
     progress = results.progress(contest.labels["problem"], contest.measure)
     calls = np.unique(np.ceil(np.linspace(0.1, 1, 10) * progress.shape[1] - 1e-9).astype(int))
     return _leaders(contest, progress[calls])
 
 
-def by_cost(results: Results, contest: Contest, at_once: int = 1) -> pd.DataFrame:
+def by_cost(results: OptimisationResults, contest: Contest, at_once: int = 1) -> pd.DataFrame:
     """The leaders at each of `COSTS`, when all get `SLACK` times what the calls alone take.
 
     A run spends that time on its own computing too, and can only make `at_once` calls side by

@@ -121,7 +121,7 @@ def predict_rows(
             model = build_surrogate(
                 surrogates[best["method"]], seed, problem=problem, output=output
             )
-            limit = models.row_limit(model, results.stored.manifest["study"].get("max_points"))
+            limit = models.row_limit(model, results.stored.manifest.study.get("max_points"))
             fitted = models.fitted(model, *subsample(X, known[output], limit))
             mean, std = models.predictions(fitted, X_new)
             keys = ["output", "design", "method"]

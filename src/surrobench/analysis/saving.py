@@ -15,7 +15,8 @@ from surrobench.analysis.standings import Standings
 from surrobench.analysis.statistics import percentile_interval, resamples
 from surrobench.core.types import Array
 from surrobench.metrics.effort import calls_to_target
-from surrobench.results.base import Contest, Results
+from surrobench.results.base import Contest
+from surrobench.results.optimisation.results import OptimisationResults
 
 
 @dataclass(frozen=True)
@@ -32,17 +33,15 @@ class Saving:
     high: float
 
 
-def baseline_of(results: Results, ranked: Standings) -> str | None:
+def baseline_of(results: OptimisationResults, ranked: Standings) -> str | None:
     """nsga2, else random, else the best method that was given no surrogate."""
-    if results.curves.empty:
-        return None
     runs = ranked.contest.among(results.runs)
     plain = set(runs.loc[runs["surrogate"] == "", "method"])
     choices = ("nsga2", "random", *ranked.medians)
     return next((m for m in choices if m in plain and m in ranked.medians), None)
 
 
-def savings(results: Results, ranked: Standings) -> dict[str, Saving]:
+def savings(results: OptimisationResults, ranked: Standings) -> dict[str, Saving]:
     """Of each method that ran; none without a baseline that gains something in half its runs."""
     baseline, contest = baseline_of(results, ranked), ranked.contest
     if baseline is None:

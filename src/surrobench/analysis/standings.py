@@ -22,6 +22,7 @@ from surrobench.metrics.median import median_interval
 from surrobench.results.base import Contest, Results, contest_of
 
 T = TypeVar("T")
+R = TypeVar("R", bound=Results)
 Test = Literal["paired", "unpaired", "folds"]
 
 
@@ -57,12 +58,12 @@ class Standings:
         return self.leader if ahead and math.isfinite(self.medians[str(self.leader)]) else None
 
 
-def once(function: Callable[[Results], T]) -> Callable[[Results], T]:
+def once(function: Callable[[R], T]) -> Callable[[R], T]:
     """Keep the answer for as long as the results live, since many sections ask for it."""
-    answers: WeakKeyDictionary[Results, T] = WeakKeyDictionary()
+    answers: WeakKeyDictionary[R, T] = WeakKeyDictionary()
 
     @wraps(function)
-    def kept(results: Results) -> T:
+    def kept(results: R) -> T:
         if results not in answers:
             answers[results] = function(results)
         return answers[results]

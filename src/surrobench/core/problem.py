@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 import numpy as np
 
 from surrobench.core.definition import Definition, Output
-from surrobench.core.errors import InputError
+from surrobench.core.errors import InputError, SimulatorError
 from surrobench.core.penalties import is_penalty
 from surrobench.core.types import Array, Columns, Generator
 
@@ -69,6 +69,7 @@ class Problem(Definition):
     outputs : Each an `Output`.
     function : Takes one array a variable, by name, and returns one array an output. It may add
         `failure`: a reason for each design, or "". For a function of one design, see `CallSolver`.
+        Without one, the problem serves only `suggest` and tables of past runs.
     optimum : The best value of a single objective. Runs are then scored by regret.
     span : The objective's range over the box, which sets the regret that counts as solved.
     front : The best known front, (points, objectives), for IGD+.
@@ -91,7 +92,7 @@ class Problem(Definition):
     them.
     """
 
-    function: Callable[[Columns], Mapping[str, Any]]
+    function: Callable[[Columns], Mapping[str, Any]] | None = None
     _: KW_ONLY
     cheap: bool = False
     identity: str = ""
@@ -110,6 +111,11 @@ class Problem(Definition):
 
     def simulate(self, designs: Columns) -> Simulated:
         """Call the function. Whatever goes wrong with a design becomes its `failure`."""
+        if self.function is None:
+            raise SimulatorError(
+                f"{self.name} has no simulator; give its problem file a 'command', a 'function' "
+                "or a 'table'"
+            )
         rows = len(designs[self.variables[0].name])
         start = time.perf_counter()
         try:

@@ -17,11 +17,11 @@ from surrobench.report.table import Table
 from surrobench.results.base import Results
 from surrobench.tabular.export import file_name, to_csv
 
-# Each is the function `section` of a module in sections/.
-SECTIONS = (
-    "ranking", "progress", "fronts", "claims", "designs", "maps", "choices", "failures",
-    "accuracy", "fields", "across", "provenance",
-)  # fmt: skip
+# Those of each kind of study. Each is the function `section` of a module in sections/.
+SECTIONS = {
+    "optimisation": ("progress", "fronts", "claims", "designs", "maps", "choices", "failures"),
+    "accuracy": ("accuracy", "fields"),
+}
 MANY, FEW = 8, 3  # problems: past MANY, only the first FEW get every figure
 SLICE = 20_000  # rows
 WRITTEN = "report-files.json"  # what the last build put in tables/ and figures/
@@ -30,7 +30,7 @@ WRITTEN = "report-files.json"  # what the last build put in tables/ and figures/
 def chapters(results: Results) -> dict[str, list[Block]]:
     """The blocks under each title. Chapters stand in the order of their first mention."""
     found: dict[str, list[Block]] = {}
-    for name in SECTIONS:
+    for name in ("ranking", *SECTIONS[results.stored.manifest.kind], "across", "provenance"):
         section: Section = import_module(f"surrobench.report.sections.{name}").section
         for block in section(results):
             if isinstance(block, Chapter):
@@ -63,7 +63,7 @@ def build_report(results: Results) -> Path:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     template = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     page = environment.from_string(template).render(
-        name=results.stored.manifest["study"]["name"], chapters=shown, looks=looks(results)
+        name=results.stored.manifest.study["name"], chapters=shown, looks=looks(results)
     )
     (folder / "report.html").write_bytes(page.encode())
     return folder / "report.html"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from surrobench.analysis.saving import baseline_of
 from surrobench.analysis.standings import Standings
 from surrobench.results.base import Results
+from surrobench.results.optimisation.results import OptimisationResults
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -38,7 +39,7 @@ def looks(results: Results) -> dict[str, Look]:
 def chosen(results: Results, ranked: Standings, among: Container[str] | None = None) -> list[str]:
     """The methods to draw: the best few, with the baseline among them."""
     methods = [method for method in ranked.medians if among is None or method in among]
-    baseline = baseline_of(results, ranked)
+    baseline = baseline_of(results, ranked) if isinstance(results, OptimisationResults) else None
     if baseline in methods[DRAWN:]:
         methods[DRAWN - 1] = str(baseline)
     return methods[:DRAWN]

@@ -12,6 +12,7 @@ from surrobench.report.digits import count, digits_for, number, percent
 from surrobench.report.names import listed, measure_of, title
 from surrobench.report.section import Finding
 from surrobench.results.base import Results
+from surrobench.results.optimisation.results import OptimisationResults
 
 NAMED = 3  # rivals that get a sentence each; the ranking has the rest
 FALSE_FRONT = 0.05  # a gap in hypervolume that is worth a sentence
@@ -48,7 +49,7 @@ def overall(results: Results) -> Iterator[Finding]:
 
 def _sentences(results: Results, ranked: Standings, brief: bool) -> Iterator[str]:
     runs = ranked.contest.among(results.runs)
-    facts = results.stored.manifest["problems"][ranked.contest.labels["problem"]]
+    facts = results.stored.manifest.problems[ranked.contest.labels["problem"]]
     scored = ranked.leader is not None and math.isfinite(ranked.medians[ranked.leader])
     if ranked.leader is None:
         yield "Nothing was run."
@@ -60,26 +61,27 @@ def _sentences(results: Results, ranked: Standings, brief: bool) -> Iterator[str
             yield "Every median hypervolume is 0, so IGD+ decides."
         once_only = len(ranked.contest.scores) == 1
         # Data that a seed does not change, such as a problem's own split, are scored once.
-        fixed = facts.get("own_splits") or runs["seed"].nunique() > 1
+        fixed = facts.own_splits or runs["seed"].nunique() > 1
         if ranked.seeds_needed and once_only and fixed:
             yield "Each was scored once, on the same data, so the lead cannot be tested."
         elif ranked.seeds_needed:
             yield _too_few_seeds(ranked)
         if not brief and not (ranked.seeds_needed and once_only):
             yield from _rivals(ranked, measure_of(results, ranked.contest))
-        yield from _saving(results, ranked)
-        yield from _false_front(runs)
-    if past := facts.get("past"):
+        if isinstance(results, OptimisationResults):
+            yield from _saving(results, ranked)
+            yield from _false_front(runs)
+    if past := facts.past:
         yield (
             f"Every run started from {count(len(next(iter(past.values()))), 'past result')}, "
             "free of charge. They count in its score, but not in its calls."
         )
-    if ranked.contest.measure == "best" and facts["optimum"] is not None:
-        yield f"A run beat the stated optimum, {facts['optimum']:g}, so regret is not used."
+    if ranked.contest.measure == "best" and (optimum := facts.definition.optimum) is not None:
+        yield f"A run beat the stated optimum, {optimum:g}, so regret is not used."
     yield from _mishaps(runs, ranked)
     problem = ranked.contest.labels["problem"]
     if ranked is next(s for s in standings(results) if s.contest.labels["problem"] == problem):
-        yield from facts["notes"]
+        yield from facts.definition.notes
 
 
 def _headline(results: Results, ranked: Standings) -> str:
@@ -166,14 +168,14 @@ def _false_front(runs: pd.DataFrame) -> Iterator[str]:
             )
 
 
-def _saving(results: Results, ranked: Standings) -> Iterator[str]:
+def _saving(results: OptimisationResults, ranked: Standings) -> Iterator[str]:
     baseline, leader = baseline_of(results, ranked), str(ranked.leader)
     if baseline is None or not ranked.gaps:
         return
     if baseline == leader:
         yield f"No method ends ahead of the baseline, {baseline}, so no saving of calls is claimed."
     elif (saved := savings(results, ranked).get(leader)) is None:
-        past = results.stored.manifest["problems"][ranked.contest.labels["problem"]].get("past")
+        past = results.stored.manifest.problems[ranked.contest.labels["problem"]].past
         why = "add nothing to the past results" if past else "score nothing"
         yield f"No saving of calls can be measured: half the runs of {baseline} {why}."
     elif math.isinf(saved.calls):

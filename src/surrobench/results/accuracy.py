@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from surrobench.core.errors import InputError
-from surrobench.core.problem import Problem
+from surrobench.core.definition import Definition
 from surrobench.core.space import Space
 from surrobench.core.types import Array
 from surrobench.metrics.errors import coverage, errors, rmse
@@ -24,16 +24,21 @@ SCORES = (
 _PREDICTED = ("row", "fold", "true", "predicted", "std")
 
 
-def read(stored: Stored) -> Results:
-    """`samples` holds, by row of `runs`, what was kept to draw an array output or a map."""
+@dataclass(frozen=True, eq=False, repr=False)
+class AccuracyResults(Results):
+    """The results of a study without strategies."""
+
+    samples: dict[int, Any]  # by row of `runs`: what was kept to draw an array output or a map
+
+
+def read(stored: Stored) -> AccuracyResults:
     rows: list[dict[str, Any]] = []
     predictions, evaluations, by_fold, samples = [], [], {}, {}
-    for label in stored.manifest["problems"]:
+    for label in stored.manifest.problems:
         problem, runs = stored.problem(label), list(stored.runs(label))
-        keys = [run["key"] for run in stored.manifest["runs"] if run["labels"]["problem"] == label]
-        for key, run in zip(keys, runs, strict=True):
+        for run in runs:
             scalar = run.status == "done" and "sample" not in run.end
-            kept = _load(stored, key) if scalar else {}
+            kept = _load(stored, run.key) if scalar else {}
             if scalar:
                 who = {k: v for k, v in run.labels.items() if k != "surrogate"}
                 predictions.append(who | {name: kept[name] for name in _PREDICTED})
@@ -44,7 +49,7 @@ def read(stored: Stored) -> Results:
             rows.append(_row(run, kept))
         evaluations.append(stack(_evaluations(problem, runs)))
     table = pd.DataFrame(rows).astype({"points": "Int64", "failures": "Int64"})
-    return Results(
+    return AccuracyResults(
         stored,
         runs=table,
         contests=[_contest(part, by_fold) for _, part in table.groupby(CONTEST, sort=False)],
@@ -82,7 +87,7 @@ def _fold_errors(kept: dict[str, Array]) -> dict[int, float]:
     return {k: rmse(kept["true"][rows], kept["predicted"][rows]) for k, rows in folds.items()}
 
 
-def _designs(problem: Problem, kept: dict[str, Array]) -> dict[str, Array]:
+def _designs(problem: Definition, kept: dict[str, Array]) -> dict[str, Array]:
     """The test designs with their predictions, which were kept if the problem draws them."""
     if "inputs" not in kept:
         return {}
@@ -90,7 +95,7 @@ def _designs(problem: Problem, kept: dict[str, Array]) -> dict[str, Array]:
     return Space(seen).decode(kept["inputs"]) | {k: kept[k] for k in ("true", "predicted")}
 
 
-def _evaluations(problem: Problem, runs: list[StoredRun]) -> Iterator[dict[str, Any]]:
+def _evaluations(problem: Definition, runs: list[StoredRun]) -> Iterator[dict[str, Any]]:
     """Each method's simulated points, once for all its outputs."""
     taken = {each.name for each in problem.variables} | {each.name for each in problem.outputs}
     seen = set()

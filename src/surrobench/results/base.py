@@ -14,7 +14,7 @@ import pandas as pd
 
 from surrobench.core.errors import InputError, unknown
 from surrobench.core.options import build
-from surrobench.core.problem import Problem
+from surrobench.core.definition import Definition
 from surrobench.core.types import Array
 from surrobench.metrics.effort import calls_to_target
 from surrobench.metrics.median import median_interval
@@ -22,7 +22,6 @@ from surrobench.problems import PROBLEMS
 from surrobench.storage.folder import Stored
 
 
-_READERS = {"optimisation": "optimisation.frames", "accuracy": "accuracy"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,68 +73,40 @@ def contest_of(
     )
 
 
-@dataclass(frozen=True, eq=False)
-class Scales:
-    """What all fronts on a problem are scored against, in the user's units and signs."""
-
-    ideal: Array
-    nadir: Array
-    reference_point: Array
-    front: Array  # for IGD+
-    pooled_scales: bool  # ideal and nadir come from the runs, so they depend on the rivals
-    pooled_front: bool
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    """The frames are described in docs/formats.md. One that a study has no use for is empty."""
+    """What a results folder holds, as frames. docs/formats.md lists their columns.
+
+    A study with strategies gives `OptimisationResults`, and one without `AccuracyResults`.
+
+    Attributes
+    ----------
+    runs : A row a run, with its scores.
+    evaluations : A row a simulator call.
+    predictions : A row for each value that a surrogate predicted, beside the true one.
+    contests : The scores of each group of methods that are compared with one another.
+    stored : The folder and its manifest.
+    """
 
     stored: Stored
     runs: pd.DataFrame
     contests: list[Contest]
-    evaluations: pd.DataFrame = field(default_factory=pd.DataFrame)
-    curves: pd.DataFrame = field(default_factory=pd.DataFrame)
-    fronts: pd.DataFrame = field(default_factory=pd.DataFrame)
-    predictions: pd.DataFrame = field(default_factory=pd.DataFrame)
-    scales: dict[str, Scales] = field(default_factory=dict)
-    samples: dict[Any, Any] = field(default_factory=dict)  # arrays kept for drawing
+    evaluations: pd.DataFrame
+    predictions: pd.DataFrame
 
     def __repr__(self) -> str:
         return f"<Results: {len(self.runs)} runs in {self.stored.folder}>"
 
     @cached_property
-    def problems(self) -> dict[str, Problem]:
+    def problems(self) -> dict[str, Definition]:
         """Each problem as it was recorded. A built-in one also has its ways to draw."""
-        recorded = self.stored.manifest["problems"]
-        return {k: _drawable(self.stored.problem(k), v["options"]) for k, v in recorded.items()}
+        recorded = self.stored.manifest.problems
+        return {label: _drawable(each.definition, each.options) for label, each in recorded.items()}
 
     def summary(self) -> pd.DataFrame:
         """A row a problem and method: the median score, its interval and its rank."""
         blocks = [_ranked(contest, contest.among(self.runs)) for contest in self.contests]
         return pd.concat(blocks, ignore_index=True)
-
-    def progress(self, problem: str, measure: str = "quality") -> pd.DataFrame:
-        """A column of `curves` after each call: a row a (method, seed), a column a call."""
-        if self.curves.empty:
-            raise InputError("only a study with strategies has progress")
-        if problem not in self.stored.manifest["problems"]:
-            raise unknown("problem", problem, self.stored.manifest["problems"])
-        paid = self.curves[(self.curves["problem"] == problem) & ~self.curves["audit"]]
-        budget = self.stored.manifest["problems"][problem]["budget"]
-        return pd.DataFrame(
-            paid[measure].to_numpy().reshape(-1, budget),
-            index=pd.MultiIndex.from_frame(paid[["method", "seed"]].iloc[::budget]),
-            columns=pd.RangeIndex(1, budget + 1, name="evaluation"),
-        )
-
-    def calls_to_target(self, problem: str, target: float) -> pd.Series:
-        """The calls each run took to reach a value of the problem's measure; infinite if never."""
-        progress = self.progress(problem)
-        contest = next(each for each in self.contests if each.labels["problem"] == problem)
-        sign = -1 if contest.higher_is_better else 1
-        calls = calls_to_target(sign * progress.to_numpy(), sign * target)
-        return pd.Series(calls, index=progress.index, name="calls")
-
 
 def _ranked(contest: Contest, runs: pd.DataFrame) -> pd.DataFrame:
     rows, merits = [], {}
@@ -178,7 +149,7 @@ def _as_one(texts: list[str]) -> str:
     )
 
 
-def _drawable(recorded: Problem, options: dict[str, Any]) -> Problem:
+def _drawable(recorded: Definition, options: dict[str, Any]) -> Definition:
     if recorded.name not in PROBLEMS.built_in:
         return recorded
     try:
@@ -188,7 +159,7 @@ def _drawable(recorded: Problem, options: dict[str, Any]) -> Problem:
     return drawn_like(recorded, live)
 
 
-def drawn_like(recorded: Problem, live: Problem) -> Problem:
+def drawn_like(recorded: Definition, live: Definition) -> Definition:
     """The recorded problem with the live one's ways to draw, if they are the same problem."""
     if [each.name for each in live.variables] != [each.name for each in recorded.variables]:
         return recorded
@@ -213,14 +184,3 @@ def stack(blocks: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     )
 
 
-def read_results(stored: Stored) -> Results:
-    if (kind := stored.manifest["kind"]) not in ("optimisation", "accuracy"):
-        raise InputError(f"{stored.folder} holds an unknown kind of study; upgrade surrobench")
-    collecting = gc.isenabled()
-    gc.disable()  # journals are many small lists and no cycles; searching them adds half the time
-    try:
-        results: Results = import_module(f"surrobench.results.{_READERS[kind]}").read(stored)
-    finally:
-        if collecting:
-            gc.enable()
-    return results

@@ -55,7 +55,7 @@ def _problem(path: Path, keys: FileKeys) -> Problem:
         from surrobench.simulators.emulator import emulate
 
         problem = emulate(name, variables, simulated, here / keys.table, keys.surrogate)
-        if matches:
+        if matches and problem.function:
             function = partial(_with_matches, problem.function, matches)
             problem = replace(problem, function=function, outputs=tuple(outputs))
     else:

@@ -5,32 +5,28 @@ import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
-import numpy as np
 from filelock import FileLock, Timeout
 
-from surrobench.core.definition import Output
+from surrobench.core.definition import Definition
 from surrobench.core.errors import InputError
 from surrobench.core.hashing import digest, file_digest
-from surrobench.core.problem import Problem
-from surrobench.core.space import Variable
-from surrobench.core.types import Columns
+from surrobench.storage.format1 import upgraded_manifest
 from surrobench.storage.journal import Record, read_journal
+from surrobench.storage.manifest import FORMAT, Manifest, manifest_from
 
-FORMAT = 1
 MANIFEST = "manifest.json"
 _LIBRARIES = ("surrobench", "numpy", "scipy", "scikit-learn", "pymoo", "moocore", "neuralfoil")
-FACTS = ("name", "optimum", "span", "front", "ideal", "nadir", "noisy", "noise", "notes")
-OUTPUT_FACTS = [each.name for each in fields(Output) if each.name != "layout"]
 
 
 @dataclass(frozen=True, eq=False)
 class StoredRun:
     """`status` is done, skipped or crashed, and `reason` says why for the last two."""
 
+    key: str
     labels: dict[str, Any]
     status: str
     reason: str
@@ -43,46 +39,34 @@ class Stored:
     """An opened results folder. Reading it runs none of the user's code."""
 
     folder: Path
-    manifest: dict[str, Any]
+    manifest: Manifest
 
     def runs(self, problem: str) -> Iterator[StoredRun]:
-        for run in self.manifest["runs"]:
-            if run["labels"]["problem"] != problem:
+        for run in self.manifest.runs:
+            if run.labels["problem"] != problem:
                 continue
-            if run["skip"]:
-                yield StoredRun(run["labels"], "skipped", run["skip"], [], {})
+            if run.skip:
+                yield StoredRun(run.key, run.labels, "skipped", run.skip, [], {})
                 continue
-            *records, end = read_journal(journal_path(self.folder, run["key"])) or [{"type": ""}]
+            *records, end = read_journal(journal_path(self.folder, run.key)) or [{"type": ""}]
             if end["type"] != "end":
                 raise _unfinished(self.folder)
-            yield StoredRun(run["labels"], end["status"], end.get("reason", ""), records, end)
+            reason = end.get("reason", "")
+            yield StoredRun(run.key, run.labels, end["status"], reason, records, end)
 
     def fingerprint(self) -> str:
         """A hash of the manifest and of every file of the runs that it lists."""
-        keys = {run["key"] for run in self.manifest["runs"]}
+        keys = {run.key for run in self.manifest.runs}
         files = [file for file in self.folder.glob("runs/*") if file.stem in keys]
         hashes = sorted((file.name, file_digest(file)) for file in files)
         return digest(file_digest(self.folder / MANIFEST), hashes)
 
-    def problem(self, label: str) -> Problem:
-        """What was recorded of a problem: everything but its code."""
-        facts = self.manifest["problems"][label]
-        return Problem(
-            variables=tuple(Variable(**each) for each in facts["variables"]),
-            outputs=tuple(Output(**(o | {"shape": tuple(o["shape"])})) for o in facts["outputs"]),
-            function=_not_stored,
-            **{key: facts[key] for key in FACTS if key not in ("front", "notes")},
-            front=None if facts["front"] is None else np.array(facts["front"]),
-            notes=tuple(facts["notes"]),
-        )
+    def problem(self, label: str) -> Definition:
+        return self.manifest.problems[label].definition
 
 
 def _unfinished(folder: Path) -> InputError:
     return InputError(f"{folder}: the study is unfinished; run it again to go on")
-
-
-def _not_stored(designs: Columns) -> Columns:
-    raise InputError("a results folder does not hold the simulator")
 
 
 def journal_path(folder: Path, key: str) -> Path:
@@ -91,17 +75,16 @@ def journal_path(folder: Path, key: str) -> Path:
 
 def open_folder(folder: Path) -> Stored:
     try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        version = manifest["format"]
+        data = json.loads((folder / MANIFEST).read_bytes())
+        if (version := data["format"]) in (1, FORMAT):
+            return Stored(folder, manifest_from(upgraded_manifest(data) if version == 1 else data))
     except OSError:
         if (folder / "locks").is_dir():
             raise _unfinished(folder) from None
         raise InputError(f"{folder} is not a results folder: it has no {MANIFEST}") from None
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{folder / MANIFEST} is damaged, or is not ours") from None
-    if version != FORMAT:
-        raise InputError(f"{folder} has format {version}, and this is {FORMAT}; upgrade surrobench")
-    return Stored(folder, manifest)
+    raise InputError(f"{folder} has format {version}, and this is {FORMAT}; upgrade surrobench")
 
 
 @contextmanager
@@ -124,9 +107,9 @@ def claim(folder: Path) -> Iterator[None]:
         yield
 
 
-def write_manifest(folder: Path, manifest: dict[str, Any]) -> None:
+def write_manifest(folder: Path, manifest: Manifest) -> None:
     draft = folder / f"{MANIFEST}.new"
-    draft.write_text(to_json(manifest), encoding="utf-8")
+    draft.write_text(manifest.to_json(), encoding="utf-8")
     draft.replace(folder / MANIFEST)
 
 
@@ -142,16 +125,3 @@ def versions() -> dict[str, str]:
     from importlib import metadata
 
     return {"python": platform.python_version()} | {k: metadata.version(k) for k in _LIBRARIES}
-
-
-def to_json(value: Any) -> str:
-    return json.dumps(value, default=_plain)
-
-
-def _plain(value: Any) -> Any:
-    """JSON for what is not: an object of the user's leaves only its name."""
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, PurePath):
-        return value.as_posix()
-    return {"python object": getattr(value, "__name__", type(value).__name__)}

@@ -22,15 +22,15 @@ from surrobench.storage.folder import (
     journal_path,
     open_folder,
     relative,
-    to_json,
     versions,
 )
 from surrobench.storage.journal import peek
+from surrobench.storage.manifest import definition_facts, to_json
 from surrobench.strategies import STRATEGIES
 from surrobench.study.entry import Entry, is_problem_file, parse_entry
 from surrobench.study.optimisation.method import own_surrogate
 from surrobench.study.spec import Study
-from surrobench.study.task import Case, Plan, cases_of, describe
+from surrobench.study.task import Case, Plan, cases_of
 from surrobench.surrogates import SURROGATES
 
 NOTE = ".study"
@@ -84,7 +84,7 @@ def finished_cases(asked: str, study: Study, folder: Path) -> list[Case] | None:
     note = (folder / NOTE).read_text(errors="replace")
     if not asked or not note.startswith(answered := _answered(asked, folder)):
         return None
-    keys = {run["key"] for run in open_folder(folder).manifest["runs"] if not run["skip"]}
+    keys = {run.key for run in open_folder(folder).manifest.runs if not run.skip}
     if not all(peek(journal_path(folder, key))[1] for key in keys):
         return None
     try:
@@ -100,7 +100,17 @@ def _answered(asked: str, folder: Path) -> str:
 
 def _problems(study: Study, cases: Sequence[Case]) -> str:
     built = [each for each in cases if not _emulator(each.entry)]
-    return digest([(c.label, to_json(describe(c)), _splits(study, c.problem())) for c in built])
+    return digest(
+        [
+            (
+                c.label,
+                c.fingerprint,
+                to_json(definition_facts(c.problem())),
+                _splits(study, c.problem()),
+            )
+            for c in built
+        ]
+    )
 
 
 def _splits(study: Study, problem: Problem) -> list[Any]:

@@ -1,13 +1,14 @@
 """What the runner needs to know of any kind of study: a plan of tasks that write records."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from surrobench.core.problem import Problem
-from surrobench.storage.folder import FACTS, FORMAT, OUTPUT_FACTS, relative, versions
+from surrobench.storage.folder import relative, versions
 from surrobench.storage.journal import Journal
+from surrobench.storage.manifest import Kind, Manifest, RecordedProblem, RecordedRun
 from surrobench.study.entry import Entry, build_problem, parse_entries, problem_fingerprint
 
 if TYPE_CHECKING:  # a worker needs no pydantic
@@ -88,35 +89,19 @@ class Task(Protocol):
 class Plan:
     """A checked study. `kind` names the package of study/ that planned it and will read it."""
 
-    kind: str
+    kind: Kind
     study: "Study"
     cases: Sequence[Case]
     tasks: Sequence[Task]
-    extra: dict[str, Any]  # JSON that the reader needs, by problem label
+    problems: dict[str, RecordedProblem]  # by label
 
 
-def manifest_of(plan: Plan, folder: Path, command: str) -> dict[str, Any]:
+def manifest_of(plan: Plan, folder: Path, command: str) -> Manifest:
     study = {key: value for key, value in plan.study if value not in (None, [])}
     study["base"] = relative(plan.study.base, folder)
-    return {
-        "format": FORMAT,
-        "kind": plan.kind,
-        "study": study,
-        "command": command,
-        "versions": versions(),
-        "problems": {c.label: describe(c) | plan.extra.get(c.label, {}) for c in plan.cases},
-        "runs": [
-            {"key": task.key, "recipe": task.recipe, "labels": task.labels, "skip": task.skip}
-            for task in plan.tasks
-        ],
-    }
+    runs = [RecordedRun(t.key, t.recipe, t.labels, t.skip) for t in plan.tasks]
+    return Manifest(plan.kind, study, command, versions(), plan.problems, runs)
 
 
-def describe(case: Case) -> dict[str, Any]:
-    problem = case.problem()
-    return {key: getattr(problem, key) for key in FACTS} | {
-        "fingerprint": case.fingerprint,
-        "options": dict(case.entry.options),
-        "variables": [asdict(each) for each in problem.variables],
-        "outputs": [{key: getattr(o, key) for key in OUTPUT_FACTS} for o in problem.outputs],
-    }
+def describe(case: Case, **facts: Any) -> RecordedProblem:
+    return RecordedProblem(case.problem(), case.fingerprint, dict(case.entry.options), **facts)

@@ -13,6 +13,7 @@ from surrobench.analysis.gate.evidence import seeds_needed
 from surrobench.core.errors import InputError
 from surrobench.core.options import validate
 from surrobench.results.base import Contest, Results
+from surrobench.results.optimisation.results import OptimisationResults
 from surrobench.storage.folder import relative
 from surrobench.study.runner import plan_study
 from surrobench.study.spec import Study
@@ -57,7 +58,7 @@ class Baseline(BaseModel):
 
 def write_baseline(results: Results, path: Path) -> Baseline:
     manifest, folder = results.stored.manifest, results.stored.folder
-    study = dict(manifest["study"])
+    study = dict(manifest.study)
     if "problems" not in study:
         raise InputError(f"{folder} was not made by one study, so it cannot be run again")
     if '{"python object": ' in json.dumps(study):
@@ -65,7 +66,7 @@ def write_baseline(results: Results, path: Path) -> Baseline:
             f"the study in {folder} holds Python objects, which a file cannot; "
             'name them as "file.py:object" and run it again'
         )
-    if any(facts.get("own_splits") for facts in manifest["problems"].values()):
+    if any(facts.own_splits for facts in manifest.problems.values()):
         raise InputError(
             f"{folder}: a table, or a problem with training sets of its own, has no independent "
             "seeds for the gate to compare"
@@ -80,9 +81,9 @@ def write_baseline(results: Results, path: Path) -> Baseline:
     study["base"] = relative(folder / study["base"], path.parent)
     baseline = Baseline(
         format=FORMAT,
-        versions=manifest["versions"],
+        versions=manifest.versions,
         study=study,
-        problems={label: _freeze_problem(results, label) for label in manifest["problems"]},
+        problems={label: _freeze_problem(results, label) for label in manifest.problems},
         contests=[freeze_contest(each, each.among(results.runs)) for each in results.contests],
     )
     refuse_toothless(baseline, folder)
@@ -137,7 +138,7 @@ def freeze_contest(contest: Contest, runs: pd.DataFrame) -> FrozenContest:
 def _freeze_problem(results: Results, label: str) -> FrozenProblem:
     problem = results.stored.problem(label)
     frozen = FrozenProblem(optimum=problem.optimum, probes=[])
-    if scales := results.scales.get(label):
+    if isinstance(results, OptimisationResults) and (scales := results.scales.get(label)):
         frozen.ideal, frozen.nadir = scales.ideal.tolist(), scales.nadir.tolist()
     if problem.noisy or results.evaluations.empty:
         return frozen

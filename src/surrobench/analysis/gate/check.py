@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,7 +14,8 @@ from surrobench.analysis.gate.compare import compare
 from surrobench.analysis.gate.findings import Finding, Findings
 from surrobench.core.errors import InputError, SimulatorError
 from surrobench.core.problem import Problem
-from surrobench.results.base import contest_of, read_results
+from surrobench.results.base import contest_of
+from surrobench.results.read import read_results
 from surrobench.storage.folder import Stored, claim, open_folder
 from surrobench.study.runner import count_jobs, execute, plan_study
 from surrobench.study.spec import Study
@@ -72,9 +74,11 @@ def _drift(label: str, problem: Problem, probes: list[Probe]) -> Iterator[Findin
 
 def _compare_runs(baseline: Baseline, stored: Stored, margin: float | None) -> list[Finding]:
     """Score the fresh runs on the baseline's scales and by its measures."""
-    for label, facts in stored.manifest["problems"].items():
-        if frozen := baseline.problems.get(label):
-            facts |= frozen.model_dump(exclude={"probes"})
+    problems = stored.manifest.problems
+    for label in problems.keys() & baseline.problems.keys():
+        scales = baseline.problems[label].model_dump(exclude={"probes"})
+        definition = replace(problems[label].definition, **scales)
+        problems[label] = replace(problems[label], definition=definition)
     results = read_results(stored)
     fresh, reasons = [], {}
     for contest in results.contests:

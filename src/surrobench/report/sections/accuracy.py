@@ -13,7 +13,8 @@ from surrobench.report.digits import number
 from surrobench.report.section import Block, Chapter, Plot, Text, chapter_of
 from surrobench.report.style import GREY, Look, label, legend, looks, panels, short
 from surrobench.report.table import Table
-from surrobench.results.base import Contest, Results
+from surrobench.results.accuracy import AccuracyResults
+from surrobench.results.base import Contest
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,16 +27,14 @@ MAX_OUTPUTS = 4  # a problem whose predictions are drawn
 MAX_PANELS, MAX_COLUMNS, MAX_DOTS = 9, 7, 1500
 
 
-def section(results: Results) -> Iterator[Block]:
-    if "rmse" not in results.runs:
-        return
+def section(results: AccuracyResults) -> Iterator[Block]:
     done = results.runs[results.runs["status"] == "done"]
     for name, runs in done.groupby("problem", sort=False):
         problem = results.problems[name]
         outputs = [o for o in problem.outputs if not o.shape and (runs["output"] == o.name).any()]
         if not outputs:
             continue
-        own_splits = results.stored.manifest["problems"][name].get("own_splits", False)
+        own_splits = results.stored.manifest.problems[name].own_splits
         yield chapter_of(name)
         for i, output in enumerate(outputs):
             own = runs[runs["output"] == output.name]
@@ -117,7 +116,7 @@ def _ratios(contest: Contest, runs: pd.DataFrame, measure: str) -> pd.Series:
     return medians / (best if best > floor else math.nan)  # a ratio to round-off means nothing
 
 
-def _relative(results: Results, measure: str) -> Iterator[Table]:
+def _relative(results: AccuracyResults, measure: str) -> Iterator[Table]:
     rows = {c.name: _ratios(c, c.among(results.runs), measure) for c in results.contests}
     ratios = pd.DataFrame(rows).T.reindex(columns=results.runs["method"].unique())
     ratios = ratios.dropna(how="all").dropna(axis=1, how="all")
@@ -143,7 +142,7 @@ def _relative(results: Results, measure: str) -> Iterator[Table]:
         )
 
 
-def _parity(results: Results, output: Output, runs: pd.DataFrame) -> Plot:
+def _parity(results: AccuracyResults, output: Output, runs: pd.DataFrame) -> Plot:
     """The three best methods at the largest size of the first design, in their first seed."""
     runs = runs[runs["design"] == runs["design"].iloc[0]]
     runs = runs[runs["size"] == runs["size"].max()]
@@ -161,7 +160,9 @@ def _parity(results: Results, output: Output, runs: pd.DataFrame) -> Plot:
     )
 
 
-def _draw_parity(results: Results, output: Output, runs: pd.DataFrame, figure: "Figure") -> None:
+def _draw_parity(
+    results: AccuracyResults, output: Output, runs: pd.DataFrame, figure: "Figure"
+) -> None:
     axes = figure.subplots(2, len(runs), squeeze=False, sharey="row", height_ratios=(3, 2))
     style = looks(results)
     for (above, below), (method, run) in zip(axes.T, runs.iterrows(), strict=True):
@@ -183,7 +184,7 @@ def _draw_parity(results: Results, output: Output, runs: pd.DataFrame, figure: "
     axes[1, 0].set_ylabel("true − predicted")
 
 
-def _learning(results: Results, problem: str, runs: pd.DataFrame) -> Iterator[Plot]:
+def _learning(results: AccuracyResults, problem: str, runs: pd.DataFrame) -> Iterator[Plot]:
     groups = runs.groupby(["output", "design"], sort=False)
     curves = [part for _, part in groups if part["size"].nunique() > 1]
     if curves:
@@ -214,7 +215,7 @@ def _draw_learning(curves: list[pd.DataFrame], style: dict[str, Look], figure: "
     legend(figure, {method: style[method] for method in drawn})
 
 
-def _draw_fit(results: Results, problem: str, runs: pd.DataFrame, figure: "Figure") -> None:
+def _draw_fit(results: AccuracyResults, problem: str, runs: pd.DataFrame, figure: "Figure") -> None:
     """The hook gets the variables, `design`, `method`, `output`, `true` and `predicted`."""
     runs = runs[runs.index.isin(results.samples)]
     best = runs.loc[runs.groupby(["design", "output"], sort=False)["rmse"].idxmin()]

@@ -14,6 +14,7 @@ from surrobench.report.sections.ranking import ACROSS
 from surrobench.report.style import DRAWN, FAINT, INK, Look, legend, looks, short
 from surrobench.report.table import Table
 from surrobench.results.base import Results
+from surrobench.results.optimisation.results import OptimisationResults
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,7 +48,7 @@ def section(results: Results) -> Iterator[Block]:
         better={"mean rank": "min"},
         folded=True,
     )
-    if not results.curves.empty:
+    if isinstance(results, OptimisationResults):
         yield Plot(
             "targets-solved",
             "Targets solved against calls",
@@ -76,7 +77,9 @@ def _diagram(found: MeanRanks, look: dict[str, Look], figure: "Figure") -> None:
     axes.set(xlabel="mean rank (1 is best)", xlim=(1 - step, None), ylim=(len(mean) - 0.4, -0.6))
 
 
-def _solved(results: Results, methods: list[str], look: dict[str, Look], figure: "Figure") -> None:
+def _solved(
+    results: OptimisationResults, methods: list[str], look: dict[str, Look], figure: "Figure"
+) -> None:
     axes, drawn = figure.subplots(), {method: look[method] for method in methods[:DRAWN]}
     shares = solved(results, methods)
     for method in reversed(methods):

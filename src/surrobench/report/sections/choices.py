@@ -16,7 +16,8 @@ from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.sections.progress import optimised
 from surrobench.report.style import COLOURS, GREY, INK, short
 from surrobench.report.table import Table
-from surrobench.results.base import Contest, Results
+from surrobench.results.base import Contest
+from surrobench.results.optimisation.results import OptimisationResults
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 AT_ONCE = 8
 
 
-def section(results: Results) -> Iterator[Block]:
+def section(results: OptimisationResults) -> Iterator[Block]:
     for name, ranked, runs in optimised(results):
         if not ranked.gaps:
             continue

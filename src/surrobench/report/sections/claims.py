@@ -16,7 +16,7 @@ from surrobench.report.sections.fronts import draw_reference, goal_label, median
 from surrobench.report.sections.progress import medians, optimised
 from surrobench.report.style import GREY, INK, Look, chosen, legend, looks, panels, short
 from surrobench.report.table import Table
-from surrobench.results.base import Results
+from surrobench.results.optimisation.results import OptimisationResults
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,7 +29,7 @@ FALSE_FRONT = {
 }
 
 
-def section(results: Results) -> Iterator[Block]:
+def section(results: OptimisationResults) -> Iterator[Block]:
     for name, ranked, runs in optimised(results):
         claims = results.predictions[results.predictions["problem"] == name]
         claims = claims[claims["true"].notna() & claims["method"].isin(list(ranked.medians))]
@@ -76,7 +76,7 @@ def section(results: Results) -> Iterator[Block]:
             )
 
 
-def _table(results: Results, name: str, ranked: Standings, runs: pd.DataFrame) -> Table:
+def _table(results: OptimisationResults, name: str, ranked: Standings, runs: pd.DataFrame) -> Table:
     measure = ranked.contest.measure
     reached = f"final {measure_of(results, ranked.contest)}"
     names = {"error": "prediction error", measure: reached}
@@ -99,7 +99,11 @@ def _columns(count: int) -> int:
 
 
 def _false_fronts(
-    results: Results, name: str, ranked: Standings, drawn: dict[str, Look], figure: "Figure"
+    results: OptimisationResults,
+    name: str,
+    ranked: Standings,
+    drawn: dict[str, Look],
+    figure: "Figure",
 ) -> None:
     from matplotlib.collections import LineCollection
     from matplotlib.lines import Line2D
@@ -127,7 +131,9 @@ def _false_fronts(
     legend(figure, {}, keys + reference)
 
 
-def _capability(results: Results, name: str, drawn: dict[str, Look], figure: "Figure") -> None:
+def _capability(
+    results: OptimisationResults, name: str, drawn: dict[str, Look], figure: "Figure"
+) -> None:
     objectives = results.problems[name].objectives[:OBJECTIVES]
     curves = results.curves[results.curves["problem"] == name]
     curves = curves[curves[f"pc_{objectives[0].name}"].notna()]
@@ -156,7 +162,7 @@ def _capability(results: Results, name: str, drawn: dict[str, Look], figure: "Fi
 
 
 def _outcome(
-    results: Results,
+    results: OptimisationResults,
     ranked: Standings,
     runs: pd.DataFrame,
     drawn: dict[str, Look],

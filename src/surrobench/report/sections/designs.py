@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from surrobench.core.problem import Problem
+from surrobench.core.definition import Definition
 from surrobench.core.text import one_line
 from surrobench.core.types import Array, Design
 from surrobench.metrics.pareto import front_of
@@ -15,7 +15,7 @@ from surrobench.report.names import settings
 from surrobench.report.section import Block, Download, Plot, chapter_of
 from surrobench.report.sections.progress import optimised
 from surrobench.report.table import Table
-from surrobench.results.base import Results
+from surrobench.results.optimisation.results import OptimisationResults
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,13 +23,13 @@ if TYPE_CHECKING:
 PICKS = 5
 
 
-def objectives(problem: Problem, designs: pd.DataFrame) -> Array:
+def objectives(problem: Definition, designs: pd.DataFrame) -> Array:
     """Their values as they were scored, which is free of any added noise."""
     suffix = "_noise_free" if problem.noise else ""
     return designs[[each.name + suffix for each in problem.objectives]].to_numpy(dtype=float)
 
 
-def best_designs(problem: Problem, fronts: pd.DataFrame) -> pd.DataFrame:
+def best_designs(problem: Definition, fronts: pd.DataFrame) -> pd.DataFrame:
     """The front of all runs, or with one objective each method's best; numbered from 1."""
     losses = objectives(problem, fronts) * problem.signs
     several = len(problem.objectives) > 1
@@ -39,7 +39,7 @@ def best_designs(problem: Problem, fronts: pd.DataFrame) -> pd.DataFrame:
     return best.set_axis(pd.RangeIndex(1, len(best) + 1))
 
 
-def picks(problem: Problem, best: pd.DataFrame) -> pd.DataFrame:
+def picks(problem: Definition, best: pd.DataFrame) -> pd.DataFrame:
     """The best design, or a few that are spread along the front, its ends among them."""
     if len(problem.objectives) == 1:
         return best.iloc[:1]
@@ -52,7 +52,7 @@ def picks(problem: Problem, best: pd.DataFrame) -> pd.DataFrame:
     return best.iloc[np.unique(np.abs(along - wanted[:, None]).argmin(axis=1))]
 
 
-def section(results: Results) -> Iterator[Block]:
+def section(results: OptimisationResults) -> Iterator[Block]:
     for name, _, _ in optimised(results):
         fronts = results.fronts[results.fronts["problem"] == name]
         if fronts.empty:
@@ -79,12 +79,12 @@ def section(results: Results) -> Iterator[Block]:
             )
 
 
-def _draw(problem: Problem, design: Design, figure: "Figure") -> None:
+def _draw(problem: Definition, design: Design, figure: "Figure") -> None:
     assert problem.draw
     problem.draw(figure, design)
 
 
-def _table(name: str, problem: Problem, best: pd.DataFrame, picked: pd.DataFrame) -> Table:
+def _table(name: str, problem: Definition, best: pd.DataFrame, picked: pd.DataFrame) -> Table:
     others = [each for each in problem.outputs if not each.goal and not each.shape]
     shown: list[Any] = [*problem.objectives, *problem.space.variables, *others]
     frame = best[["method", "seed", "evaluation", *(each.name for each in shown)]].copy()

@@ -6,10 +6,10 @@ from surrobench.report.names import measure_of
 from surrobench.report.section import Block, chapter_of
 from surrobench.report.sections.progress import optimised
 from surrobench.report.table import Table
-from surrobench.results.base import Results
+from surrobench.results.optimisation.results import OptimisationResults
 
 
-def section(results: Results) -> Iterator[Block]:
+def section(results: OptimisationResults) -> Iterator[Block]:
     for name, ranked, runs in optimised(results):
         if not runs["failures"].any():
             continue

@@ -11,7 +11,7 @@ from surrobench.metrics.prediction import r_squared
 from surrobench.report import field_plots
 from surrobench.report.section import Block, Plot, Text, chapter_of
 from surrobench.report.table import Table
-from surrobench.results.base import Results
+from surrobench.results.accuracy import AccuracyResults
 
 MOST_DRAWN = 8  # methods
 ERRORS = {
@@ -21,7 +21,7 @@ ERRORS = {
 }  # fmt: skip
 
 
-def section(results: Results) -> Iterator[Block]:
+def section(results: AccuracyResults) -> Iterator[Block]:
     if "truncation_rmse" not in results.runs:
         return
     done = results.runs[results.runs["peak_error"].notna()]
@@ -40,7 +40,7 @@ def section(results: Results) -> Iterator[Block]:
         yield from _plots(name, output, dict(list(samples.items())[:MOST_DRAWN]))
 
 
-def _samples(results: Results, runs: pd.DataFrame) -> dict[str, Any]:
+def _samples(results: AccuracyResults, runs: pd.DataFrame) -> dict[str, Any]:
     """Each method's sample from one and the same training set, the largest; best method first."""
     first = runs.loc[runs["size"].idxmax()]
     alike = runs[(runs["design"] == first["design"]) & (runs["size"] == first["size"])]

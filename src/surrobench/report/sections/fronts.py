@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from surrobench.analysis.standings import Standings
-from surrobench.core.problem import Problem
+from surrobench.core.definition import Definition
 from surrobench.core.types import Array
 from surrobench.report.digits import number
 from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.sections.designs import best_designs, objectives, picks
 from surrobench.report.sections.progress import optimised
 from surrobench.report.style import GREY, INK, Look, chosen, label, legend, looks, panels, short
-from surrobench.results.base import Results, Scales
 from surrobench.results.optimisation.quality import normalised
+from surrobench.results.optimisation.results import OptimisationResults, Scales
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 LINES = 60  # designs in a panel of parallel coordinates
 
 
-def section(results: Results) -> Iterator[Block]:
+def section(results: OptimisationResults) -> Iterator[Block]:
     for name, ranked, runs in optimised(results):
         fronts = results.fronts[results.fronts["problem"] == name]
         if name not in results.scales or fronts.empty:
@@ -66,7 +66,7 @@ def median_seed(ranked: Standings, method: str) -> int:
 
 
 def _attainment(
-    problem: Problem,
+    problem: Definition,
     scales: Scales,
     fronts: pd.DataFrame,
     runs: pd.DataFrame,
@@ -130,12 +130,12 @@ def draw_reference(axes: "Axes", scales: Scales) -> list[object]:
     return list(axes.plot(*points.T, ".", color=INK, markersize=1.6, label=name, zorder=1.5))
 
 
-def goal_label(problem: Problem, j: int) -> str:
+def goal_label(problem: Definition, j: int) -> str:
     each = problem.objectives[j]
     return f"{label(each)}, to {'maximise' if each.goal == 'max' else 'minimise'}"
 
 
-def _shapes(problem: Problem, designs: pd.DataFrame, strip: "Axes", axes: "Axes") -> None:
+def _shapes(problem: Definition, designs: pd.DataFrame, strip: "Axes", axes: "Axes") -> None:
     """Outlines to one scale in a row above the front, each tied by its number to its place."""
     assert problem.outline
     names = [each.name for each in problem.variables]
@@ -162,7 +162,7 @@ def _shapes(problem: Problem, designs: pd.DataFrame, strip: "Axes", axes: "Axes"
 
 
 def _parallel(
-    problem: Problem,
+    problem: Definition,
     scales: Scales,
     fronts: pd.DataFrame,
     ranked: Standings,

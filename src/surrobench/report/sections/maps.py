@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from surrobench.core.definition import Definition
 from surrobench.core.errors import Unsuitable
-from surrobench.core.problem import Problem
 from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.sections.fronts import median_seed
 from surrobench.report.sections.progress import optimised
 from surrobench.report.style import label, short
-from surrobench.results.base import Results
+from surrobench.results.optimisation.results import OptimisationResults
 from surrobench.surrogates import SURROGATES
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ SIDE = 40  # points along each side of a map
 MOST = 200  # calls to fit to: more would hide the map, and be slow
 
 
-def section(results: Results) -> Iterator[Block]:
+def section(results: OptimisationResults) -> Iterator[Block]:
     for name, ranked, runs in optimised(results):
         problem = results.problems[name]
         if problem.space.dimension != 2 or any(v.unordered for v in problem.space.variables):
@@ -38,7 +38,7 @@ def section(results: Results) -> Iterator[Block]:
             calls = calls[np.isclose(calls[held.name], problem.constants[held.name])]
         if (calls["failure"] == "").sum() < 4:
             continue
-        own = _entry(results.stored.manifest["study"], models[method])
+        own = _entry(results.stored.manifest.study, models[method])
         yield chapter_of(name)
         yield Plot(
             f"maps-{name}",
@@ -67,7 +67,7 @@ def _entry(study: dict[str, Any], surrogate: str) -> Any:
     return None if path.startswith("peers.") else options
 
 
-def _draw(problem: Problem, entry: Any, calls: pd.DataFrame, figure: "Figure") -> None:
+def _draw(problem: Definition, entry: Any, calls: pd.DataFrame, figure: "Figure") -> None:
     from matplotlib.ticker import MaxNLocator
 
     from surrobench.strategies.model_based.response import fit_response, prepare

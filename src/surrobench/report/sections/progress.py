@@ -14,7 +14,7 @@ from surrobench.report.names import direction, measure_of
 from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.style import DRAWN, FAINT, chosen, label, legend, looks
 from surrobench.report.table import Table
-from surrobench.results.base import Results
+from surrobench.results.optimisation.results import OptimisationResults
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,9 +30,9 @@ INDICES: dict[str, tuple[str, Literal["min", "max"]]] = {
 }
 
 
-def optimised(results: Results) -> Iterator[tuple[str, Standings, pd.DataFrame]]:
+def optimised(results: OptimisationResults) -> Iterator[tuple[str, Standings, pd.DataFrame]]:
     """(problem, standings, runs that were not skipped) wherever a strategy ran."""
-    for ranked in [] if results.curves.empty else standings(results):
+    for ranked in standings(results):
         if ranked.medians:
             runs = ranked.contest.among(results.runs)
             yield ranked.contest.labels["problem"], ranked, runs[runs["status"] != "skipped"]
@@ -44,7 +44,7 @@ def medians(runs: pd.DataFrame, ranked: Standings, columns: list[str]) -> pd.Dat
     return found.loc[[method for method in ranked.medians if method in found.index]]
 
 
-def section(results: Results) -> Iterator[Block]:
+def section(results: OptimisationResults) -> Iterator[Block]:
     for problem, ranked, runs in optimised(results):
         yield chapter_of(problem)
         if problem in results.scales:
@@ -54,7 +54,7 @@ def section(results: Results) -> Iterator[Block]:
         yield _effort(results, problem, ranked, runs)
 
 
-def _plot(results: Results, problem: str, ranked: Standings) -> Plot:
+def _plot(results: OptimisationResults, problem: str, ranked: Standings) -> Plot:
     return Plot(
         f"progress-{problem}",
         "Quality against calls",
@@ -68,7 +68,9 @@ def _plot(results: Results, problem: str, ranked: Standings) -> Plot:
     )
 
 
-def _indices(results: Results, problem: str, ranked: Standings, runs: pd.DataFrame) -> Table:
+def _indices(
+    results: OptimisationResults, problem: str, ranked: Standings, runs: pd.DataFrame
+) -> Table:
     scales = results.scales[problem]
     # Merged folders may have seeds on which a method had no rival to share the front with.
     contested = runs.groupby("seed")["method"].transform("size") == len(ranked.medians)
@@ -87,7 +89,9 @@ def _indices(results: Results, problem: str, ranked: Standings, runs: pd.DataFra
     )
 
 
-def _effort(results: Results, problem: str, ranked: Standings, runs: pd.DataFrame) -> Table:
+def _effort(
+    results: OptimisationResults, problem: str, ranked: Standings, runs: pd.DataFrame
+) -> Table:
     names = {"evaluations": "calls", "rounds": "rounds", "method_seconds": "own CPU (s)"}
     caption = "Medians over seeds. Own CPU is time outside the simulator."
     if runs["audits"].any():
@@ -125,7 +129,7 @@ def _zoom(axes: "Axes", progress: pd.DataFrame, higher_is_better: bool) -> None:
         axes.set_ylim(low - pad, high + pad)
 
 
-def _draw(results: Results, problem: str, ranked: Standings, figure: "Figure") -> None:
+def _draw(results: OptimisationResults, problem: str, ranked: Standings, figure: "Figure") -> None:
     contest, axes = ranked.contest, figure.subplots()
     progress, look = results.progress(problem, contest.measure), looks(results)
     calls = np.unique(np.linspace(1, progress.shape[1], STEPS).round().astype(int))

@@ -8,20 +8,21 @@ from surrobench.report.names import settings
 from surrobench.report.section import Block, Chapter, Text
 from surrobench.report.table import Table
 from surrobench.results.base import Results
+from surrobench.results.optimisation.results import OptimisationResults
 
 
 def section(results: Results) -> Iterator[Block]:
     manifest = results.stored.manifest
     yield Chapter("How these results were made")
-    if command := manifest["command"].strip():
+    if command := manifest.command.strip():
         yield Text("To reproduce them:")
         yield Text(command, "code")
     else:
         yield Text("The study was run from Python; manifest.json records its entries.")
-    versions = ", ".join(f"{name} {version}" for name, version in manifest["versions"].items())
+    versions = ", ".join(f"{name} {version}" for name, version in manifest.versions.items())
     yield Text(f"Versions: {versions}. Every run is a row of runs.csv.")
     yield Table("problems", "Problems", "Seeds are those of any method.", _problems(results))
-    if results.scales:
+    if isinstance(results, OptimisationResults) and results.scales:
         yield Table(
             "scales",
             "Scales of the objectives",
@@ -35,12 +36,12 @@ def section(results: Results) -> Iterator[Block]:
 
 def _problems(results: Results) -> pd.DataFrame:
     rows = []
-    for name, facts in results.stored.manifest["problems"].items():
+    for name, facts in results.stored.manifest.problems.items():
         runs, problem = results.runs[results.runs["problem"] == name], results.stored.problem(name)
-        options = facts["options"] | problem.constants
+        options = facts.options | problem.constants
         rows.append(
             {"problem": name, "variables": problem.space.dimension}
-            | {key.replace("_", " "): facts[key] for key in ("budget", "test_size") if key in facts}
+            | {"budget": facts.budget, "test size": facts.test_size}
             | {"seeds": _seeds(sorted(set(runs["seed"]))), "known optimum": problem.optimum}
             | {"settings": settings(options) or None}
         )
@@ -53,7 +54,7 @@ def _seeds(seeds: list[int]) -> str:
     return ", ".join(map(str, seeds))
 
 
-def _scales(results: Results) -> pd.DataFrame:
+def _scales(results: OptimisationResults) -> pd.DataFrame:
     source = {True: "pooled", False: "own"}
     return pd.DataFrame(
         {"problem": name, "objective": each.name, "goal": each.goal}

@@ -9,7 +9,8 @@ from surrobench.metrics.pareto import hypervolume
 from surrobench.metrics.prediction import prediction_capability, r_squared
 from surrobench.results.optimisation.quality import normalised
 from surrobench.results.optimisation.trace import Trace
-from surrobench.results.base import Scales
+from surrobench.results.base import Results
+from surrobench.results.optimisation.results import Scales
 
 WINDOW = 10  # rounds of fewer predictions are pooled with those before, up to this many
 

@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from surrobench.core.problem import Problem
+from surrobench.core.definition import Definition
 from surrobench.core.types import Array
 from surrobench.metrics.pareto import spacing, spread
 from surrobench.results.optimisation import claims, quality
 from surrobench.results.optimisation.trace import Trace, read_trace
-from surrobench.results.base import Contest, Results, Scales, contest_of, stack
+from surrobench.results.base import Contest, Results, contest_of, stack
+from surrobench.results.optimisation.results import Scales
+from surrobench.results.optimisation.results import OptimisationResults
 from surrobench.storage.folder import Stored, StoredRun
 
 Block = dict[str, Any]
@@ -48,12 +50,12 @@ class _Run:
         return quality.chosen(self.trace) if self.status == "done" else np.empty(0, dtype=int)
 
 
-def read(stored: Stored) -> Results:
+def read(stored: Stored) -> OptimisationResults:
     frames: dict[str, list[pd.DataFrame]] = {}
     contests, scales = [], {}
-    for label, facts in stored.manifest["problems"].items():
+    for label, facts in stored.manifest.problems.items():
         problem = stored.problem(label)
-        runs = [_open(problem, run, facts["past"]) for run in stored.runs(label)]
+        runs = [_open(problem, run, facts.past) for run in stored.runs(label)]
         # A method that gave up on some seeds alone must not be judged by the others only.
         able = {run.labels["method"] for run in runs if run.status != "skipped"}
         runs = [
@@ -66,7 +68,7 @@ def read(stored: Stored) -> Results:
             scales[label] = quality.scales_of(
                 problem, [r.trace for r in runs if r.status == "done"]
             )
-        contest, parts = _score(problem, runs, facts["budget"], scales.get(label))
+        contest, parts = _score(problem, runs, facts.budget or 0, scales.get(label))
         contests.append(contest)
         for name, part in parts.items():
             frames.setdefault(name, []).append(part)
@@ -74,17 +76,17 @@ def read(stored: Stored) -> Results:
         name: pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
         for name, parts in frames.items()
     }
-    return Results(stored, contests=contests, scales=scales, samples={}, **joined)
+    return OptimisationResults(stored, contests=contests, scales=scales, **joined)
 
 
-def _open(problem: Problem, run: StoredRun, past: dict[str, list[Any]] | None) -> _Run:
+def _open(problem: Definition, run: StoredRun, past: dict[str, list[Any]] | None) -> _Run:
     trace = read_trace(problem, run.records, "evaluations", past)
     audits = read_trace(problem, run.records, "audit")
     return _Run(run.labels, run.status, run.reason, run.end, trace, audits)
 
 
 def _score(
-    problem: Problem, runs: list[_Run], budget: int, scales: Scales | None
+    problem: Definition, runs: list[_Run], budget: int, scales: Scales | None
 ) -> tuple[Contest, dict[str, pd.DataFrame]]:
     ran = [run for run in runs if run.status != "skipped"]
     floor = quality.regret_floor(problem, [run.trace for run in runs])
@@ -107,7 +109,7 @@ def _score(
     }
 
 
-def _contest(problem: Problem, table: pd.DataFrame, floor: float) -> Contest:
+def _contest(problem: Definition, table: pd.DataFrame, floor: float) -> Contest:
     labels = {"problem": table["problem"].iloc[0]}
     if len(problem.objectives) > 1:  # fronts beyond the reference point all have hypervolume 0
         return contest_of(table, labels, "hypervolume", higher_is_better=True, tie_break="igd_plus")

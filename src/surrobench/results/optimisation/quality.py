@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from surrobench.core.problem import Problem
+from surrobench.core.definition import Definition
 from surrobench.core.types import Array
 from surrobench.metrics.pareto import (
     REFERENCE,
@@ -18,10 +18,11 @@ from surrobench.metrics.pareto import (
     onvgr,
 )
 from surrobench.results.optimisation.trace import Trace
-from surrobench.results.base import Scales
+from surrobench.results.base import Results
+from surrobench.results.optimisation.results import Scales
 
 
-def scales_of(problem: Problem, traces: Sequence[Trace]) -> Scales:
+def scales_of(problem: Definition, traces: Sequence[Trace]) -> Scales:
     """The problem's own scales and front where it has them, else those of the pooled runs."""
     signs = problem.signs
     pool = np.vstack([np.empty((0, len(signs))), *(t.outcome.F[t.scored] for t in traces)])
@@ -77,7 +78,7 @@ def best_so_far(trace: Trace, floor: float) -> dict[str, Array]:
     return {"best": sign * best, "regret": np.where(round_off, 0.0, regret)}
 
 
-def regret_floor(problem: Problem, traces: Sequence[Trace]) -> float:
+def regret_floor(problem: Definition, traces: Sequence[Trace]) -> float:
     """The regret below which a problem counts as solved: six digits of its optimum.
 
     An optimum near 0 gets six digits of the objective's span, if that is under 1. Where the

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from surrobench.core.history import Outcome, in_cube
-from surrobench.core.problem import Problem
+from surrobench.core.definition import Definition
 from surrobench.core.types import Array
 from surrobench.storage.journal import Record
 
@@ -16,7 +16,7 @@ from surrobench.storage.journal import Record
 class Trace:
     """Evaluated designs, a row each, in the user's units and signs."""
 
-    problem: Problem
+    problem: Definition
     values: dict[str, Array]  # variables and outputs, free of any noise that the Oracle added
     observed: dict[str, Array]  # objectives as the strategy saw them, where that differs
     failure: Array
@@ -64,7 +64,7 @@ class Trace:
 
 
 def read_trace(
-    problem: Problem, records: list[Record], kind: str, past: dict[str, list[Any]] | None = None
+    problem: Definition, records: list[Record], kind: str, past: dict[str, list[Any]] | None = None
 ) -> Trace:
     """The records of one `kind`, after the past results if there are any."""
     numbered = [(i + 1, record) for i, record in enumerate(records) if record["type"] == kind]

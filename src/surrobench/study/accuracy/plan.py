@@ -19,7 +19,7 @@ from surrobench.study.accuracy.run import AccuracyRun
 from surrobench.study.accuracy.samples import Drawn, Own, lacks_outputs, length, splits_of
 from surrobench.study.entry import Entry, build_surrogate, parse_entries
 from surrobench.study.spec import Study, check_size
-from surrobench.study.task import Case, Plan, cases_of
+from surrobench.study.task import Case, Plan, cases_of, describe
 from surrobench.surrogates import SURROGATES
 
 DEFAULT_SURROGATES = ("quadratic", "rbf", "gp")
@@ -61,11 +61,13 @@ def plan(study: Study) -> Plan:
             outputs = _outputs(study, problem)
         if problem.splits:
             notes = (*problem.notes, *[OWN_SPLITS] * (len(study.seeds) > 1))
-            extra[case.label] = {"test_size": None, "own_splits": True, "notes": notes}
+            extra[case.label] = replace(
+                describe(case, own_splits=True), definition=replace(problem, notes=notes)
+            )
             samples = list(_own(problem, study.seeds[0]))
         else:
             test_size = study.test_size or (1000 if problem.cheap else 30)
-            extra[case.label] = {"test_size": test_size}
+            extra[case.label] = describe(case, test_size=test_size)
             samples = list(_drawn(study, problem, test_size))
         surrogates = parse_entries("surrogate", study.surrogates or _defaults(outputs), study.base)
         check_size(len(tasks) + len(samples) * len(outputs) * len(surrogates))

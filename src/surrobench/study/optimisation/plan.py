@@ -13,7 +13,7 @@ from surrobench.study.entry import Entry, build_surrogate, parse_entries, parse_
 from surrobench.study.optimisation.method import Strategy, build_strategy, own_surrogate
 from surrobench.study.optimisation.run import OptimisationRun
 from surrobench.study.spec import Study, check_size
-from surrobench.study.task import Plan, cases_of
+from surrobench.study.task import Plan, cases_of, describe
 from surrobench.surrogates import SURROGATES
 
 MAX_OBJECTIVES = 8  # exact hypervolume takes time exponential in their number
@@ -55,7 +55,7 @@ def plan(study: Study) -> Plan:
             )
         past = _past(study, problem)
         kept = past and {name: values.tolist() for name, values in past.items()}
-        extra[case.label] = {"budget": study.budget, "past": kept}
+        extra[case.label] = describe(case, budget=study.budget, past=kept)
         audits = problem.cheap if study.audit is None else study.audit
         for method, strategy, fingerprint in built:
             skip = _refusal(strategy, Oracle(problem, study.budget, past=past))
