@@ -34,7 +34,7 @@ def error(model, f=wavy, dimension=2):
 
 def plain_posterior(X, y, linear=False):
     """Lengths 0.4 and 0.7, a roughness of a half, a nugget of 1e-3, effects and no warp."""
-    return Posterior(X, y, Parameters(np.log([0.4, 0.7, 1, 1, 2, 0.1, 1, 1e-3, 1])), linear)
+    return Posterior(X, y, Parameters(np.log([0.4, 0.7, 1, 1, 2, 0.1, 1, 1e-3, 1]), 2), linear)
 
 
 def test_posterior_is_scikit_learns_with_a_vague_constant():

@@ -17,7 +17,7 @@ from scipy.spatial.distance import cdist
 
 from surrobench.core.types import Array
 
-FAR = 400.0  # r² is cut here: k is below 1e-16, and subnormal numbers are very slow
+MAX_SQUARED_DISTANCE = 400.0  # there k is below 1e-16, and subnormal numbers are very slow
 
 
 def correlation(A: Array, B: Array, roughness: float) -> Array:
@@ -49,7 +49,7 @@ def _parts(A: Array, B: Array, work: Array) -> tuple[Array, Array, Array]:
     All in place: to allocate arrays of this size takes longer than the arithmetic.
     """
     squared, matern, s = work
-    np.minimum(cdist(A, B, "sqeuclidean", out=squared), FAR, out=squared)
+    np.minimum(cdist(A, B, "sqeuclidean", out=squared), MAX_SQUARED_DISTANCE, out=squared)
     np.sqrt(squared, out=s)
     s *= -math.sqrt(5)
     decay = np.exp(s, out=matern)

@@ -10,7 +10,7 @@ from surrobench.core.types import Array, Generator
 from surrobench.surrogates.gp.kernel import correlation, with_effects
 from surrobench.surrogates.gp.parameters import MIN_NUGGET, Parameters
 
-Placed = tuple[Array, Array]  # Z and E
+Features = tuple[Array, Array]  # Z and E
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,27 +56,27 @@ class Posterior:
 
     def __init__(self, X: Array, w: Array, parameters: Parameters, linear: bool) -> None:
         self.w, self.parameters, self.linear = w, parameters, linear
-        self.placed = self._place(X)
-        k = self._between(self.placed, self.placed)
+        self.features = self._features(X)
+        k = self._covariance(self.features, self.features)
         self.solved = solve(k, parameters.nugget, trend_basis(X, linear), w, np.empty_like(k))
         self.noise = math.sqrt(parameters.nugget * self.solved.variance)
 
     def mean(self, X: Array) -> Array:
-        return self._mean(X, self._place(X))[0]
+        return self._mean(X, self._features(X))[0]
 
     def mean_and_std(self, X: Array) -> tuple[Array, Array]:
         """Of the response itself, without the noise."""
-        _, E = placed = self._place(X)
-        mean, v, g = self._explained(X, placed)
+        _, E = features = self._features(X)
+        mean, v, g = self._whitened(X, features)
         share = 1 + np.einsum("ij,ij->i", E, E) - np.einsum("ij,ij->j", v, v)
         share += np.einsum("ij,ij->j", g, g)
         return mean, np.sqrt(self.solved.variance * np.maximum(share, 1e-14))
 
     def draw(self, X: Array, rng: Generator) -> Array:
         """One joint sample. Pivoting copes with the singular covariance of close points."""
-        placed = self._place(X)
-        mean, v, g = self._explained(X, placed)
-        covariance = self._between(placed, placed) - v.T @ v + g.T @ g
+        features = self._features(X)
+        mean, v, g = self._whitened(X, features)
+        covariance = self._covariance(features, features) - v.T @ v + g.T @ g
         factor, order, rank, _ = lapack.dpstrf(covariance, lower=True, tol=1e-13)
         sample = np.tril(factor[:, :rank]) @ rng.normal(size=len(X))[:rank]
         return mean + math.sqrt(self.solved.variance) * sample[np.argsort(order)]
@@ -88,19 +88,19 @@ class Posterior:
         g = blas.dtrsm(1.0, solved.trend_factor, solved.basis.T @ inverse, lower=True)
         return self.w - solved.alpha / np.maximum((inverse**2).sum(0) - (g**2).sum(0), 1e-300)
 
-    def _place(self, X: Array) -> Placed:
-        return self.parameters.place(self.parameters.inputs(X))
+    def _features(self, X: Array) -> Features:
+        return self.parameters.features(self.parameters.inputs(X))
 
-    def _between(self, a: Placed, b: Placed) -> Array:
+    def _covariance(self, a: Features, b: Features) -> Array:
         return with_effects(correlation(a[0], b[0], self.parameters.roughness), a[1], b[1])
 
-    def _mean(self, X: Array, placed: Placed) -> tuple[Array, Array, Array]:
-        k, h = self._between(placed, self.placed), trend_basis(X, self.linear)
+    def _mean(self, X: Array, features: Features) -> tuple[Array, Array, Array]:
+        k, h = self._covariance(features, self.features), trend_basis(X, self.linear)
         return h @ self.solved.beta + k @ self.solved.alpha, k, h
 
-    def _explained(self, X: Array, placed: Placed) -> tuple[Array, Array, Array]:
+    def _whitened(self, X: Array, features: Features) -> tuple[Array, Array, Array]:
         """μ, and the whitened k and g, a column a point."""
-        mean, k, h = self._mean(X, placed)
+        mean, k, h = self._mean(X, features)
         v = blas.dtrsm(1.0, self.solved.L, k.T, lower=True, overwrite_b=True)
         g = blas.dtrsm(1.0, self.solved.trend_factor, h.T - self.solved.basis.T @ v, lower=True)
         return mean, v, g

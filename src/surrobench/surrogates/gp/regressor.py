@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array, Generator
-from surrobench.surrogates.gp.parameters import Parameters, make_prior
+from surrobench.surrogates.gp.parameters import Layout, Parameters, make_prior
 from surrobench.surrogates.gp.posterior import Posterior, trend_basis
 from surrobench.surrogates.gp.tune import tune
 
@@ -123,8 +123,10 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         prior = make_prior(dimension, self.kernel, noisy, self.warp, effects)
         start = None
         if last:
-            start = np.r_[np.log(last.lengths / width), last.posterior.parameters.theta[dimension:]]
-        p = Parameters(tune(X, trend_basis(X, linear), u, prior, start) if span else prior.mean)
+            start = last.posterior.parameters.theta.copy()
+            start[Layout(dimension).log_lengths] = np.log(last.lengths / width)
+        theta = tune(X, trend_basis(X, linear), u, prior, start) if span else prior.mean
+        p = Parameters(theta, dimension)
         return Process(corner, width, low, span, Posterior(X, p.output(u), p, linear))
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
