@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from functools import cache
+from importlib.util import find_spec
 
 import cloudpickle
 import moocore
@@ -14,11 +15,13 @@ import surrobench as sb
 from surrobench.core.options import parameters
 from surrobench.problems import PROBLEMS
 
+HAS_SUITES = find_spec("cocoex") and find_spec("uqtestfuns")
 # A problem that must be given the user's own file is tested beside that file's reader.
 NAMES = [
     name
     for name in PROBLEMS.built_in
     if all(p.default is not p.empty for p in parameters(PROBLEMS.load(name)).values())
+    and (HAS_SUITES or "extra 'suites'" not in PROBLEMS.built_in[name][1])
 ]
 built = cache(sb.problem)
 
