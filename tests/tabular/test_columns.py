@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 import surrobench as sb
-from surrobench.tabular.columns import read_runs
+from surrobench.tabular.columns import read_designs, read_runs
 from surrobench.tabular.export import file_name, to_csv
+from surrobench.tabular.records import read_records
 
 PROBLEM = sb.Problem(
     "p",
@@ -60,3 +61,13 @@ def test_names_that_look_like_numbers_are_found_unless_two_look_alike():
     assert evaluate("1.10", "6061", "tin") == ["1.10", "6061"]
     with pytest.raises(sb.InputError, match="more than one"):
         evaluate("1.10", "6061", "1.1")
+
+
+def test_one_spelling_rule_serves_designs_new_rows_and_records():
+    table = pd.DataFrame({"t": [0.5, 1, 2, 1], "metal": ["Steel", " STEEL.", "tin", "Steel"]})
+    expected = ["Steel", "Steel", "tin", "Steel"]
+    assert read_designs(PROBLEM, table)["metal"].tolist() == expected
+    assert read_records(table, {"metal": {}}, ["t"]).columns["metal"].tolist() == expected
+    new = read_designs(PROBLEM, pd.DataFrame({"t": [9, None], "metal": ["TIN", "zinc"]}), gaps=True)
+    assert new["metal"].tolist() == ["tin", None]
+    assert new["t"] == pytest.approx([9, np.nan], nan_ok=True)

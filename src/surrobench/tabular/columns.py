@@ -4,6 +4,8 @@ Errors name a row by the frame's index, which the table reader sets to the file'
 """
 
 import math
+import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -18,6 +20,10 @@ from surrobench.core.types import Array, Columns
 
 def _plain(name: object) -> str:
     return " ".join(str(name).split()).casefold()
+
+
+def listed(rows: Sequence[Any], most: int = 5) -> str:
+    return ", ".join(map(str, rows[:most])) + (", ..." if len(rows) > most else "")
 
 
 def find_column(frame: pd.DataFrame, name: str, others: Iterable[str] = ()) -> Any | None:
@@ -55,29 +61,37 @@ def _refuse(cells: pd.Series, bad: Array, reason: str) -> None:
         raise InputError(f"row {cells.index[i]}, column {cells.name!r}: {cell} {reason}")
 
 
-def _meant(cell: Any, choices: Sequence[Any]) -> list[Any]:
-    """The choices that a cell may stand for. A table holds the name "1.10" as the number 1.1."""
-    if exact := [each for each in choices if each == cell]:
-        return exact
-    return [each for each in choices if _plain(each) == _plain(cell) or _as_number(each) == cell]
+def label_key(cell: Any) -> str:
+    """What two spellings of one choice have in common."""
+    text = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+    return _plain(unicodedata.normalize("NFKC", text)).rstrip(".")
 
 
-def _as_number(choice: Any) -> float:
-    try:
-        return float(choice)
-    except ValueError:
-        return math.nan
+def match_choices(cells: pd.Series, choices: Sequence[Any]) -> Array:
+    """The choice that each cell stands for, or None. A table holds the name "1.10" as 1.1."""
+    spelt = defaultdict(list)
+    for each in choices:
+        spelt[label_key(each)].append(each)
+    numeric = pd.to_numeric(pd.Series(choices, dtype=object), errors="coerce").to_numpy()
+    exact, meant = {each: each for each in choices}, {}
+    for cell in cells.dropna().unique().tolist():
+        found = {exact[cell]} if cell in exact else set(spelt[label_key(cell)])
+        if cell not in exact and not isinstance(cell, str):
+            found |= {choices[j] for j in np.flatnonzero(numeric == cell).tolist()}
+        if len(found) > 1:
+            reason = f"could be more than one of {listed(choices, 12)}; rename those choices"
+            _refuse(cells, (cells == cell).to_numpy(), reason)
+        meant[cell] = found.pop() if found else None
+    return np.array([meant.get(cell) for cell in cells], dtype=object)
 
 
-def _values(variable: Variable, cells: pd.Series, bounded: bool) -> Array:
+def _values(variable: Variable, cells: pd.Series, bounded: bool, gaps: bool) -> Array:
+    values = match_choices(cells, variable.choices) if variable.choices else numbers(cells)
+    if gaps:
+        return values
     if variable.choices:
-        meant = {cell: _meant(cell, variable.choices) for cell in cells.dropna().unique().tolist()}
-        found = [meant.get(cell, []) for cell in cells]
-        counts, listed = np.array(list(map(len, found))), ", ".join(map(str, variable.choices))
-        _refuse(cells, counts == 0, f"is not one of {listed}")
-        _refuse(cells, counts > 1, f"could be more than one of {listed}; rename those choices")
-        return np.array([each[0] for each in found], dtype=object if variable.unordered else None)
-    values = numbers(cells)
+        _refuse(cells, pd.isna(values), f"is not one of {listed(variable.choices, 50)}")
+        return values if variable.unordered else np.array(values.tolist())
     _refuse(cells, ~np.isfinite(values), "is not a number")
     if bounded or variable.levels == 1:
         slack = 1e-6 * (variable.high - variable.low or abs(variable.high))
@@ -96,15 +110,19 @@ def _names(problem: Definition) -> list[str]:
 
 
 def read_designs(
-    problem: Definition, frame: pd.DataFrame, bounded: bool = True
+    problem: Definition, frame: pd.DataFrame, bounded: bool = True, gaps: bool = False
 ) -> dict[str, Array]:
-    """Every variable's values. Fixed variables and conditions may be left out of the table."""
+    """Every variable's values. Fixed variables and conditions may be left out of the table.
+
+    With `gaps`, any number passes, and an empty cell or an unknown choice is NaN or None.
+    """
     designs, names = {}, _names(problem)
     for each in problem.variables:
         if each.name in problem.constants and find_column(frame, each.name, names) is None:
             designs[each.name] = np.full(len(frame), problem.constants[each.name])
         else:
-            designs[each.name] = _values(each, frame[need_column(frame, each.name, names)], bounded)
+            cells = frame[need_column(frame, each.name, names)]
+            designs[each.name] = _values(each, cells, bounded, gaps)
     return designs
 
 

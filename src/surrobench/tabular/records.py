@@ -2,7 +2,6 @@
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +13,15 @@ import pandas as pd
 from surrobench.core.errors import InputError
 from surrobench.core.space import Variable
 from surrobench.core.types import Array
-from surrobench.tabular.columns import failed_rows, find_column, need_column, numbers
+from surrobench.tabular.columns import (
+    failed_rows,
+    find_column,
+    label_key,
+    listed,
+    match_choices,
+    need_column,
+    numbers,
+)
 from surrobench.tabular.numbers import is_number
 
 ROW = "(row)"  # a column of each row's line in the file
@@ -41,19 +48,11 @@ def column_named(table: pd.DataFrame, name: str) -> Any:
     return need_column(table, name)
 
 
-def label_key(cell: Any) -> str:
-    """What two spellings of one choice have in common."""
-    text = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold().rstrip(".")
-
-
 def labels(cells: pd.Series) -> Array:
     """A column of choices, each in its commonest spelling; None where empty."""
-    texts = [f"{c:.15g}" if isinstance(c, float) else str(c) for c in cells]
-    spelling = {label_key(text): text for text, _ in reversed(Counter(texts).most_common())}
-    found = np.array([spelling[label_key(text)] for text in texts], dtype=object)
-    found[cells.isna().to_numpy()] = None
-    return found
+    texts = cells.map(lambda c: f"{c:.15g}" if isinstance(c, float) else str(c), "ignore")
+    spelling = {label_key(text): text for text, _ in Counter(texts.dropna()).most_common()[::-1]}
+    return match_choices(texts, list(spelling.values()))
 
 
 def _is_text(cells: pd.Series) -> bool:
@@ -97,10 +96,6 @@ def _variable(name: str, values: Array, given: Mapping[str, Any]) -> Variable:
             f"choices must recur and be at most {MAX_CHOICES}; leave it out of the inputs"
         )
     return Variable(name, choices=choices, unit=given.get("unit", ""))
-
-
-def listed(rows: Sequence[Any], most: int = 5) -> str:
-    return ", ".join(map(str, rows[:most])) + (", ..." if len(rows) > most else "")
 
 
 def read_records(
