@@ -13,6 +13,7 @@ from surrobench.core.errors import Unsuitable
 from surrobench.core.oracle import Oracle
 from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
+from surrobench.strategies.model_based.ask_tell import AskTell
 from surrobench.strategies.model_based.ei import ExpectedImprovement
 from surrobench.strategies.model_based.loop import Rule
 from surrobench.strategies.model_based.maximise import maximise
@@ -73,10 +74,9 @@ def test_the_maximiser_finds_a_peak_within_bounds_and_skips_known_designs():
 
 
 def test_a_batch_is_spread_and_keeps_off_pending_designs():
-    oracle, strategy = sampled(bowl(), 5), ExpectedImprovement()
-    first, models = strategy.next_batch(oracle, np.random.default_rng(0), 3)
-    second, _ = strategy.next_batch(oracle, np.random.default_rng(0), 2, pending=first)
-    assert len(models.history) == 5 and len(first) == 3 and len(second) == 2
+    search = AskTell(ExpectedImprovement(), sampled(bowl(), 5), np.random.default_rng(0))
+    first, second = search.ask(3).X, search.ask(2).X
+    assert len(search.models().history) == 5 and len(first) == 3 and len(second) == 2
     assert pdist(np.vstack([first, second])).min() > 0.005
 
 

@@ -13,7 +13,8 @@ from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.problems import PROBLEMS
 from surrobench.strategies import STRATEGIES
-from surrobench.strategies.model_based.imagined import first_generation
+from surrobench.strategies.model_based.ask_tell import AskTell
+from surrobench.strategies.model_based.predicted import first_generation
 from surrobench.strategies.model_based.region import trust_region
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -85,7 +86,8 @@ def test_with_no_true_design_the_first_generation_is_nsga2s(play):
 @pytest.mark.parametrize("name", ["nec", "ifr", "refine", "parego", "k-rvea", "turbo", "dycors"])
 def test_suggests_a_batch_of_new_designs(play, name):
     oracle = play("random", ZDT if name in ("parego", "k-rvea") else HARTMANN, 12)
-    X, _ = STRATEGIES.load(name)().next_batch(oracle, np.random.default_rng(0), 3)
+    oracle.budget, oracle.shut = 15, ""
+    X = AskTell(STRATEGIES.load(name)(), oracle).ask(3).X
     assert len(X) == 3 and oracle.is_new(X).all()
 
 

@@ -13,6 +13,7 @@ from surrobench.core.oracle import Oracle
 from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.strategies import STRATEGIES
+from surrobench.strategies.model_based.ask_tell import AskTell
 from surrobench.surrogates import SURROGATES
 from surrobench.surrogates.make import make_surrogate
 
@@ -138,7 +139,8 @@ def test_guides_a_model_based_strategy_over_mixed_variables(name, rule):
     oracles = (Oracle(Problem("part", variables, goals[:k], part), budget=20) for k in (1, 2))
     oracle = next(each for each in oracles if not strategy.refuses(each))
     strategy.start(oracle, 18)
-    X, models = strategy.next_batch(oracle, np.random.default_rng(0), 1)
+    search = AskTell(strategy, oracle, np.random.default_rng(0))
+    X, models = search.ask(1).X, search.models()
     assert len(X) == 1
     assert oracle.is_new(X).all()
     mean, std = models.predict(oracle.history.X, return_std=True)

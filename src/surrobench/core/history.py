@@ -1,11 +1,18 @@
 """What a strategy knows: points of the unit cube, objectives to minimise, constraints <= 0."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from surrobench.core.space import Space
-from surrobench.core.types import Array
+from surrobench.core.types import Array, Generator
+
+
+def design_rng(seed: int) -> Generator:
+    """A fresh stream for the initial design: the same for every method with this seed."""
+    return np.random.default_rng([seed, 0])
 
 
 def in_cube(X: Array) -> Array:
@@ -38,18 +45,45 @@ class Outcome:
         return self.violation == 0
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class History(Outcome):
-    """Every evaluation of a run so far, oldest first."""
+    """Every evaluation of a run so far, oldest first, and the designs still being simulated.
 
-    round: Array  # (points,): 0 for the initial design or past results, then one a batch
-    conditions: Array  # (points, operating conditions), in their own unit cube
-    held: Array  # (operating conditions,): where this case holds them
+    Attributes
+    ----------
+    X : Points of the unit cube, (points, dimension).
+    F, G : Objectives to minimise and constraints to keep <= 0, a row a point; NaN for a failure.
+    failed, feasible, violation : One value a point.
+    outputs : Each output that is a number, by name, in the user's units and signs: (points,).
+    round : (points,): 0 for the initial design or past results, then one a batch.
+    cost : (points,): what each call took from the budget; 0 for a past result.
+    conditions : (points, operating conditions), in their own unit cube.
+    held : (operating conditions,): where this case holds them.
+    pending : Points that were asked for and have no result yet, (points, dimension).
+    space : The variables. `space.snap(X)` gives the nearest legal points.
+    budget, remaining : The run's cost in all, and what is neither spent nor pending.
+    noisy : Whether the same design gives another answer each time.
+    bands : Pairs of columns of G that bound one output from below and above.
+    seed : The run's.
+    state : A dict for the strategy's own use, the same one throughout a run. A run that goes on
+        from a table or a folder starts with an empty one.
+    audit : `audit(X, predicted)` checks predictions for the report, as `Oracle.audit` does.
+    """
+
+    outputs: dict[str, Array]
+    round: Array
+    cost: Array
+    conditions: Array
+    held: Array
+    pending: Array
     space: Space
     budget: int
     remaining: int
     noisy: bool
-    bands: tuple[tuple[int, int], ...]  # columns of G that bound one output from below and above
+    bands: tuple[tuple[int, int], ...]
+    seed: int
+    state: dict[str, Any]
+    audit: Callable[[Array, Array], None] = field(repr=False)
 
     def at_case(self) -> "History":
         """Only the designs that count: within the bounds and at the held conditions."""
@@ -57,5 +91,22 @@ class History(Outcome):
         keep &= in_cube(self.X)
         if keep.all():
             return self
-        per_point = ("X", "F", "G", "round", "conditions")
-        return replace(self, **{name: getattr(self, name)[keep] for name in per_point})
+        rows = {name: getattr(self, name)[keep] for name in _PER_POINT}
+        return replace(self, outputs={k: v[keep] for k, v in self.outputs.items()}, **rows)
+
+    def assuming(self, expected: Outcome) -> "History":
+        """With one more round, of `expected` results that cost nothing and have no raw outputs."""
+        count = len(expected)
+        added = (
+            expected.X, expected.F, expected.G, np.full(count, self.round.max() + 1),
+            np.zeros(count), np.tile(self.held, (count, 1)),
+        )  # fmt: skip
+        rows: dict[str, Any] = {
+            name: np.concatenate([getattr(self, name), values])
+            for name, values in zip(_PER_POINT, added, strict=True)
+        }
+        outputs = {k: np.r_[v, np.full(count, np.nan)] for k, v in self.outputs.items()}
+        return replace(self, outputs=outputs, **rows)
+
+
+_PER_POINT = ("X", "F", "G", "round", "cost", "conditions")

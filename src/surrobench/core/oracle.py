@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from surrobench.core.history import History, Outcome, in_cube
+from surrobench.core.archive import Archive
+from surrobench.core.history import Outcome
 from surrobench.core.problem import Problem, Simulated
-from surrobench.core.types import Array, Columns, Generator
+from surrobench.core.types import Array, Columns
 
 MAX_REPEATS = 5000  # designs in a row that were all known already
 
@@ -17,13 +18,30 @@ class Finished(BaseException):
     """The Oracle is shut. Not an `Exception`, so that an optimiser's own handlers let it pass."""
 
 
-class Oracle:
+class Oracle(Archive):
     """Evaluates points of the unit cube within a budget, and records them.
 
     A design that was evaluated before is answered for free, unless the problem is noisy.
-    `record` receives each batch for the journal. `simulate` stands in for the problem's own, to
-    look answers up first. `past` holds earlier results (variables and outputs), which are free.
+
+    Parameters
+    ----------
+    problem : A `Problem`.
+    budget : The cost that may be spent. A call costs 1.
+    seed : Of the initial design, and of any noise that the problem adds.
+    audits : Whether `audit` evaluates anything.
+    past : Earlier results, an array for each variable and output. They are free.
+    record : Receives each evaluated batch, for the journal.
+    simulate : Stands in for `problem.simulate`, to look answers up first.
+
+    Attributes
+    ----------
+    dimension, n_objectives, n_constraints : The size of the problem.
+    budget, spent, remaining : The cost in all, so far and still to spend.
+    history : A `History` of all that is known, past results included.
+    noisy : Whether the same design gives another answer each time.
     """
+
+    _problem: Problem
 
     def __init__(
         self,
@@ -36,76 +54,41 @@ class Oracle:
         record: Callable[[dict[str, Any]], None] = lambda record: None,
         simulate: Callable[[Columns], Simulated] | None = None,
     ) -> None:
-        self.space = problem.space
-        self.dimension = problem.space.dimension
-        self.n_objectives = len(problem.objectives)
-        self.n_constraints = len(problem.limits)
-        self.n_conditions = problem.conditions.dimension
-        self.signs = problem.signs  # for options that the user writes in their own signs
-        self.limits = problem.limits  # how each g follows from an output
-        self.noisy = problem.noisy or problem.noise > 0
-        self.budget, self.seed, self.audits = budget, seed, audits
-        self.spent = 0
+        super().__init__(problem, budget, seed, past=past)
+        self.audits = audits
         self.shut = ""  # why no more evaluations are given
         self.error: BaseException | None = None  # what broke in the simulator or the journal
-        self._problem, self._record = problem, record
-        self._simulate = simulate or problem.simulate
+        self._record, self._simulate = record, simulate or problem.simulate
         self._noise = np.random.default_rng([seed, 2])
-        self._held = problem.conditions.encode(problem.decode(np.zeros((1, self.dimension))))[0]
-        # One row an evaluation: X, F, G, conditions and the round, side by side.
-        widths = [self.dimension, self.n_objectives, self.n_constraints, self.n_conditions, 1]
-        self._blocks = [
-            slice(end - w, end) for w, end in zip(widths, np.cumsum(widths), strict=True)
-        ]
-        self._rows = np.empty((64, sum(widths)))
-        self._count = self._round = self._repeats = 0
-        self._row_of: dict[tuple[Any, ...], int] = {}
-        if past is not None:
-            X = self.space.encode(past)
-            self._keep(X, problem.conditions.encode(past), past, self._keys(past))
-            # What a strategy asks for on repeating a past point may differ by round-off.
-            echoes = self._keys({**past, **self.space.decode(X)})
-            inside = in_cube(X)
-            self._row_of |= {key: i for i, key in enumerate(echoes) if inside[i]}
+        self._repeats = 0
         self._method_seconds, self._resumed = 0.0, time.process_time()
 
     @property
     def remaining(self) -> int:
-        return 0 if self.shut else self.budget - self.spent
+        return 0 if self.shut else super().remaining
 
     @property
     def method_seconds(self) -> float:
         """CPU time spent outside the Oracle."""
         return self._method_seconds + time.process_time() - self._resumed
 
-    @property
-    def history(self) -> History:
-        X, F, G, conditions, rounds = (self._rows[: self._count, b].copy() for b in self._blocks)
-        names = [name for name, _, _ in self._problem.limits]
-        bands = tuple((j, j + 1) for j in range(len(names) - 1) if names[j] == names[j + 1])
-        return History(
-            X, F, G, rounds[:, 0].astype(int), conditions, self._held,
-            self.space, self.budget, self.remaining, self.noisy, bands,
-        )  # fmt: skip
-
-    def design_rng(self) -> Generator:
-        """A fresh stream for the initial design: the same for every method with this seed."""
-        return np.random.default_rng([self.seed, 0])
-
-    def is_new(self, X: Array) -> Array:
-        """Which rows would be paid for: not evaluated yet, and the first of their kind in `X`."""
-        new = np.zeros(len(X), dtype=bool)
-        new[self._fresh(self._keys(self._problem.decode(self._legal(X))))] = True
-        return new
-
     def evaluate(
         self, X: Array, predicted: Array | None = None, conditions: Array | None = None
     ) -> Outcome:
-        """Evaluate a batch (points, dimension), or one point.
+        """Evaluate points, each moved to the nearest legal design.
 
-        `predicted` (points, objectives) is what a surrogate expected. `conditions` (points,
-        n_conditions) leaves the held case: such designs cost as much and are not scored. Where
-        the budget covers part of the batch, that part is evaluated and `Finished` is raised.
+        Where the budget covers part of the batch, that part is evaluated and `Finished` is raised.
+
+        Parameters
+        ----------
+        X : A batch (points, dimension), or one point.
+        predicted : What a surrogate expected, (points, objectives). It gives the run a Pc curve.
+        conditions : (points, n_conditions), to leave the held case. Such designs cost as much and
+            are not scored.
+
+        Returns
+        -------
+        An `Outcome` with `X`, `F` and `G`, a row a point.
         """
         if self.shut:
             raise Finished(self.shut)
@@ -115,19 +98,25 @@ class Oracle:
             designs = self._problem.decode(X, conditions)
             keys = self._keys(designs)
             fresh = self._fresh(keys)
-            paid = fresh[: self.remaining]
+            paid, costs = fresh, self._costs(designs, fresh)
+            if self.spent + sum(costs) > self.budget:
+                count = self._affordable(costs)
+                paid, costs = fresh[:count], costs[:count]
             rows = list(range(self._count, self._count + len(X)))
             if paid:
                 new = slice(None) if len(paid) == len(X) else paid  # a slice copies nothing
-                where = self._held if conditions is None else conditions[new]
+                where = self.held if conditions is None else conditions[new]
                 designs = {name: values[new] for name, values in designs.items()}
                 expected = self._in_user_signs(predicted, len(X), paid)
                 try:
-                    outputs = self._pay(designs, expected)
+                    outputs = self._pay(designs, expected, sum(costs))
                 except BaseException as error:
                     self.error, self.shut = error, "the simulator or the journal broke"
                     raise
-                self._keep(X[new], where, outputs, [keys[i] for i in paid])
+                self._keep(X[new], where, outputs, [keys[i] for i in paid], costs)
+                if len(self.pending):
+                    where = np.broadcast_to(where, (len(paid), self.n_conditions))
+                    self._release(np.hstack([X[new], where]))
             self._repeats = 0 if paid else self._repeats + max(len(X), 1)
             self.shut = self._reason_to_shut()
             if len(paid) < len(fresh):
@@ -147,34 +136,16 @@ class Oracle:
         self._record(self._batch("audit", designs, self._problem.simulate(designs), expected))
         self._resumed = time.process_time()
 
-    def _legal(self, X: Array) -> Array:
-        X = np.atleast_2d(np.asarray(X, dtype=float))
-        if X.ndim != 2 or X.shape[1] != self.dimension or np.isnan(X).any():
-            raise ValueError(f"expected (points, {self.dimension}) numbers, no NaN; got {X.shape}")
-        return self.space.snap(X)
-
-    def _keys(self, designs: Columns) -> list[tuple[Any, ...]]:
-        return list(zip(*(designs[v.name].tolist() for v in self._problem.variables), strict=True))
-
-    def _fresh(self, keys: list[tuple[Any, ...]]) -> list[int]:
-        if self.noisy:
-            return list(range(len(keys)))
-        first: dict[tuple[Any, ...], int] = {}
-        for i, key in enumerate(keys):
-            if key not in self._row_of:
-                first.setdefault(key, i)
-        return list(first.values())
-
     def _in_user_signs(self, predicted: Array | None, count: int, rows: list[int]) -> Array | None:
         if predicted is None:
             return None
         return np.reshape(predicted, (count, self.n_objectives))[rows] * self._problem.signs
 
-    def _pay(self, designs: Columns, predicted: Array | None) -> Columns:
+    def _pay(self, designs: Columns, predicted: Array | None, cost: float) -> Columns:
         """Simulate, charge and record; returns the outputs as the strategy sees them."""
         simulated = self._simulate(designs)
         count = len(simulated.failure)
-        self.spent += count
+        self.spent += cost
         batch = self._batch("evaluations", designs, simulated, predicted)
         outputs = dict(simulated.outputs)
         if self._problem.noise:
@@ -201,18 +172,6 @@ class Oracle:
         if predicted is not None:
             batch["predicted"] = predicted.tolist()
         return batch
-
-    def _keep(
-        self, X: Array, conditions: Array, outputs: Columns, keys: list[tuple[Any, ...]]
-    ) -> None:
-        start, end = self._count, self._count + len(X)
-        if end > len(self._rows):
-            self._rows = np.resize(self._rows, (2 * end, self._rows.shape[1]))
-        values: tuple[Any, ...] = (X, *self._problem.minimised(outputs), conditions, self._round)
-        for block, value in zip(self._blocks, values, strict=True):
-            self._rows[start:end, block] = value
-        self._row_of.update(zip(keys, range(start, end), strict=True))
-        self._count, self._round = end, self._round + 1
 
     def _reason_to_shut(self) -> str:
         if self.spent >= self.budget:

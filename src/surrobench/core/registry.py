@@ -32,15 +32,33 @@ class Registry:
     @cached_property
     def entries(self) -> dict[str, tuple[str, str]]:
         """Every name, with its full import path and summary."""
+        entries = {k: (f"{self.package}.{path}", text) for k, (path, text) in self.built_in.items()}
+        for name, (path, *_) in self._plugins.items():
+            self._refuse_clash(name)
+            entries[name] = (path, f"from {path.partition(':')[0]}")
+        return entries
+
+    @cached_property
+    def _plugins(self) -> dict[str, list[str]]:
+        """The import paths that installed packages register under each name."""
         from importlib.metadata import entry_points
 
-        entries = {k: (f"{self.package}.{path}", text) for k, (path, text) in self.built_in.items()}
+        paths: dict[str, list[str]] = {}
         for point in entry_points(group=self.package):
-            entries.setdefault(point.name, (point.value, f"from {point.module}"))
-        return entries
+            paths.setdefault(point.name, []).append(point.value)
+        return paths
+
+    def _refuse_clash(self, name: str) -> None:
+        owners = sorted(set(self._plugins.get(name, ()))) + ["surrobench"] * (name in self.built_in)
+        if len(owners) > 1:
+            raise InputError(
+                f"the {self.kind} name {name!r} is registered by {' and by '.join(owners)}; "
+                f"rename the plugin's entry point in {self.package!r}, or uninstall it"
+            )
 
     def load(self, name: str) -> Any:
         """The object behind a registered name, "module:object" or "file.py:object"."""
+        self._refuse_clash(name)
         if name in self.built_in:
             try:
                 return load_object(f"{self.package}.{self.built_in[name][0]}")
@@ -53,9 +71,9 @@ class Registry:
                 raise
         if ":" in name:
             return load_object(name)
-        if name in self.entries:
-            return load_object(self.entries[name][0])
-        raise unknown(self.kind, name, self.entries)
+        if name in self._plugins:
+            return load_object(self._plugins[name][0])
+        raise unknown(self.kind, name, [*self.built_in, *self._plugins])
 
 
 def load_object(path: str) -> Any:

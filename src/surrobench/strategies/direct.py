@@ -1,5 +1,6 @@
 """What the strategies that search on the simulator itself share: restarts and stall termination."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -116,7 +117,7 @@ class Calls:
     def _evaluate(self, X: Array) -> Outcome:
         before = self.oracle.spent
         outcome = self.oracle.evaluate(X)
-        paid = self.oracle.spent - before
+        paid = math.ceil(self.oracle.spent - before)
         self._idle = 0 if paid else self._idle + len(outcome)
         if self._stall and paid and self._stall.reached(outcome, paid):
             self.oracle.shut = self.oracle.shut or "the search stalled"

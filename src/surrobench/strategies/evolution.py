@@ -101,7 +101,7 @@ def offspring(X: Array, count: int, space: Space, rng: Generator) -> Array:
     """Children of `X`, which is sorted best first: binary tournaments, crossover, mutation."""
     winners = rng.integers(len(X), size=(2, 2, (count + 1) // 2)).min(axis=0)
     children = _mutate(_cross(X[winners[0]], X[winners[1]], rng)[:count], rng)
-    return hop(children, space, rng)
+    return mutate_discrete(children, space, rng)
 
 
 def _cross(A: Array, B: Array, rng: Generator) -> Array:
@@ -125,7 +125,7 @@ def _mutate(X: Array, rng: Generator) -> Array:
     return X + mutated * np.where(down, -step, step)
 
 
-def hop(X: Array, space: Space, rng: Generator) -> Array:
+def mutate_discrete(X: Array, space: Space, rng: Generator) -> Array:
     """Legal designs near `X`, with one discrete coordinate in `dimension` moved by about a level.
 
     A polynomial mutation is too short to leave one of a few levels.

@@ -14,7 +14,7 @@ from pymoo.operators.mutation.pm import PM
 from surrobench.core.history import Outcome
 from surrobench.core.space import Space
 from surrobench.core.types import Array, Generator
-from surrobench.strategies.evolution import CROSSOVER, ETA, hop
+from surrobench.strategies.evolution import CROSSOVER, ETA, mutate_discrete
 
 
 def run_pymoo(
@@ -63,4 +63,4 @@ class _Legal(Repair):
         self.space = space
 
     def _do(self, problem: Any, X: Array, **context: Any) -> Array:
-        return hop(X, self.space, context["random_state"])
+        return mutate_discrete(X, self.space, context["random_state"])

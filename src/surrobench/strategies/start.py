@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from surrobench.core.archive import Archive
 from surrobench.core.errors import InputError, Unsuitable
 from surrobench.core.history import History
 from surrobench.core.oracle import Oracle
@@ -23,22 +24,26 @@ class Start:
     def start(self, oracle: Oracle, default_size: int) -> History:
         """Evaluate the design, unless past results stand in for it. Returns all that is known."""
         if not len(oracle.history):
-            extra = oracle.n_conditions if self.span_conditions else 0
             size = min(self.design_size or default_size, oracle.budget)
-            points = self._points(size, oracle.dimension + extra, oracle)
-            X, conditions = points[:, : oracle.dimension], points[:, oracle.dimension :]
-            oracle.evaluate(X, conditions=conditions if extra else None)
+            X, conditions = self.initial_design(oracle, size)
+            oracle.evaluate(X, conditions=conditions)
         return oracle.history
 
-    def _points(self, size: int, dimension: int, oracle: Oracle) -> Array:
-        """A structured design has a size of its own, and part of one is no design."""
+    def initial_design(
+        self, archive: Archive, size: int, within_budget: bool = True
+    ) -> tuple[Array, Array | None]:
+        """Its points, and their conditions if it spans them.
+
+        A structured design has a size of its own, and part of one is no design.
+        """
+        dimension, extra = archive.dimension, archive.n_conditions if self.span_conditions else 0
         try:
-            points = DESIGNS.load(self.design)(size, dimension, oracle.design_rng())
+            points = DESIGNS.load(self.design)(size, dimension + extra, archive.design_rng())
         except InputError as error:
             raise Unsuitable(str(error)) from error
-        if len(points) > oracle.budget:
+        if within_budget and len(points) > archive.budget:
             raise Unsuitable(
                 f"the design {self.design!r} has {len(points)} points, and the budget is "
-                f"{oracle.budget}"
+                f"{archive.budget}"
             )
-        return points
+        return points[:, :dimension], points[:, dimension:] if extra else None

@@ -2,22 +2,18 @@
 
 import math
 import os
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 from threadpoolctl import threadpool_limits
 
+from surrobench.core.archive import Archive
 from surrobench.core.errors import InputError, Unsuitable
-from surrobench.core.history import History
-from surrobench.core.oracle import Oracle
 from surrobench.core.problem import Problem
 from surrobench.core.types import Array, Columns
-from surrobench.designs import DESIGNS
+from surrobench.strategies.model_based.ask_tell import AskTell
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
 from surrobench.study.entry import build_surrogate, make_problem, parse_entry
@@ -44,9 +40,25 @@ def suggest(
     """The next `n` designs, given the runs so far; fewer if no more are left.
 
     While `table` is shorter than the strategy's initial design they are the rest of that design,
-    and after that one round of the strategy (by default `ei`, or `ehvi` for several objectives).
-    Once a model can be fitted, each objective and constraint gets the columns `<name>_predicted`,
-    `<name>_low` and `<name>_high`, a 95 % interval. `budget` is the number of runs planned in all.
+    and after that they are the strategy's proposals.
+
+    Parameters
+    ----------
+    problem : A name, a problem file or a `Problem`. It is never simulated.
+    table : The runs so far, as a DataFrame or a file. A row with no outputs is still running.
+    n : How many designs, up to 1,000.
+    strategy : A model-based one: a name, a table of `name` and options, or a `propose` rule. By
+        default `ei`, or `ehvi` for several objectives.
+    surrogate : By default the strategy's own.
+    seed : The same seed and table give the same designs.
+    budget : The runs planned in all, by which some strategies pace themselves. By default 10 a
+        variable, and at least 20.
+
+    Returns
+    -------
+    A DataFrame with a row a design and a column a variable. Once a model can be fitted, each
+    objective and constraint has `<name>_predicted`, and a 95 % interval from `<name>_low` to
+    `<name>_high`. `feasible_probability` is added if there are constraints or failures.
     """
     if not 1 <= n <= MAX_DESIGNS or seed < 0:
         raise InputError(f"n is from 1 to {MAX_DESIGNS}, and the seed is 0 or more")
@@ -55,46 +67,30 @@ def suggest(
         raise InputError(f"{problem.name}: suggest needs an objective, and a variable to choose")
     loop = _loop(problem, strategy, surrogate)
     finished, running = _runs(problem, table)
-    pending = problem.space.encode(running)
-    known = np.vstack([problem.space.encode(finished), pending])
-
-    least = loop.least_points(Oracle(problem, 1))
-    planned = Oracle(problem, budget or max(10 * problem.space.dimension, 2 * least, 20), seed)
-    size = loop.design_size or max(loop.default_size(planned), least)
-    oracle = _Told(problem, max(planned.budget, len(known) + n), seed, past=finished)
-    oracle.spent, oracle.design_size, oracle.batch = len(known), size, n
-    if reason := loop.refuses(oracle):
+    known = sum(len(rows[problem.variables[0].name]) for rows in (finished, running))
+    least = loop.least_points(Archive(problem, 1))
+    budget = budget or max(10 * problem.space.dimension, 2 * least, 20)
+    if reason := loop.refuses(Archive(problem, max(budget, known + n))):
         raise InputError(f"this strategy cannot take {problem.name}: {reason}")
 
-    X = _rest_of_design(loop, oracle, size if len(known) else max(size, n), known)[:n]
-    X = X[oracle.is_new(np.vstack([pending, X]))[len(pending) :]]
-    rng = np.random.default_rng([seed, 1, len(known)])
+    rng = np.random.default_rng([seed, 1, known])
+    search = AskTell(loop, Archive(problem, budget, seed), rng, open_ended=True)
+    search.tell(finished, batch=n)
+    search.mark_pending(running)
     with threadpool_limits(1):  # the same designs on any number of cores
         try:
-            more, models = loop.next_batch(oracle, rng, n - len(X), np.vstack([pending, X]))
+            models = search.models()
         except Unsuitable as error:
             raise InputError(f"the surrogate cannot be fitted to these runs: {error}") from None
-        X = np.vstack([X, more])
-        frame = pd.DataFrame(problem.decode(X))
-        predicted = _predictions(problem, models, finished, X) if models and len(X) else {}
+        asked = search.ask(n)
+        frame, predicted = pd.DataFrame(asked.designs), {}
+        if models and len(asked) and asked.conditions is None:
+            predicted = _predictions(problem, models, finished, asked.X)
         for name, values in predicted.items():
             while name in frame or any(name == each.name for each in problem.outputs):
                 name += "'"
             frame[name] = values
     return frame
-
-
-class _Told(Oracle):
-    """Takes the table's rows for rounds, as rules that shrink a region count those."""
-
-    design_size: int
-    batch: int
-
-    @property
-    def history(self) -> History:
-        history = super().history
-        later = np.arange(len(history)) - self.design_size
-        return replace(history, round=np.maximum(later // self.batch + 1, 0))
 
 
 def _loop(problem: Problem, strategy: Any, surrogate: Any) -> ModelBased:
@@ -130,16 +126,6 @@ def _runs(problem: Problem, table: Table) -> tuple[Columns, Columns]:
         return read_runs(problem, frame)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None
-
-
-def _rest_of_design(loop: ModelBased, oracle: Oracle, size: int, known: Array) -> Array:
-    """The initial design, less the point nearest to each row, which may have been rounded."""
-    design = oracle.space.snap(
-        DESIGNS.load(loop.design)(size, oracle.dimension, oracle.design_rng())
-    )
-    if len(known) >= len(design):
-        return design[:0]
-    return np.delete(design, linear_sum_assignment(cdist(known, design))[1], axis=0)
 
 
 def _predictions(problem: Problem, models: Models, known: Columns, X: Array) -> dict[str, Array]:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import surrobench as sb
-from surrobench.strategies.model_based import ei, loop
+from surrobench.strategies.model_based import ask_tell, ei
 
 BASELINE = Path(__file__).parents[3] / "reports/gate/baseline.json"
 
@@ -27,9 +27,9 @@ def reversed_acquisition(patch):
 
 
 def never_refitted(patch):
-    fit = loop.fit_models
+    fit = ask_tell.fit_models
     patch.setattr(
-        loop, "fit_models", lambda model, history, last: last or fit(model, history, last)
+        ask_tell, "fit_models", lambda model, history, last: last or fit(model, history, last)
     )
 
 

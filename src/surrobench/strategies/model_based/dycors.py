@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from surrobench.core.archive import Archive
 from surrobench.core.history import History
-from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Generator
-from surrobench.strategies.evolution import hop, take
-from surrobench.strategies.model_based.imagined import imagine, is_unseen
+from surrobench.strategies.evolution import mutate_discrete, take
 from surrobench.strategies.model_based.models import Models
+from surrobench.strategies.model_based.predicted import is_unseen, predict_outcome
 from surrobench.strategies.model_based.region import Local, trust_region
 
 WEIGHTS = (0.3, 0.5, 0.8, 0.95)  # of the prediction, against the distance to earlier designs
@@ -20,11 +20,14 @@ WEIGHTS = (0.3, 0.5, 0.8, 0.95)  # of the prediction, against the distance to ea
 
 @dataclass(frozen=True, kw_only=True)
 class Dycors(Local):
-    """Perturbs ever fewer coordinates of the best design, and takes one that is low and lonely."""
+    """Perturbs ever fewer coordinates of the best design.
+
+    It takes the candidate with a low prediction, far from earlier designs.
+    """
 
     surrogate: Any = "rbf"
 
-    def default_size(self, oracle: Oracle) -> int:
+    def default_size(self, oracle: Archive) -> int:
         return min(2 * (oracle.dimension + 1), max(oracle.budget // 2, 2))
 
     def propose(self, models: Models, history: History, rng: Generator) -> Array:
@@ -39,10 +42,10 @@ class Dycors(Local):
             min(20 / dimension, 1) * (1 - progress), draw.min(axis=1, keepdims=True)
         )
         X = region.centre + (draw <= chance) * rng.normal(0, region.size, draw.shape)
-        X = hop(X, history.space, rng)
+        X = mutate_discrete(X, history.space, rng)
         if not len(X := X[is_unseen(X, history)]):
             return X
-        expected = imagine(models, X)
+        expected = predict_outcome(models, X)
         expected = take(expected, expected.violation == expected.violation.min())
         distance = cdist(expected.X, history.X).min(axis=1)
         weight = WEIGHTS[used % len(WEIGHTS)]

@@ -8,8 +8,8 @@ import moocore
 import numpy as np
 from scipy.special import ndtr
 
+from surrobench.core.archive import Archive
 from surrobench.core.history import History
-from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Generator
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.maximise import maximise
@@ -64,7 +64,7 @@ def expected_gain(front: Array, reference: Array) -> Callable[[Array, Array], Ar
 class ExpectedHypervolumeImprovement(ModelBased):
     """Evaluates the design expected to add most hypervolume, times its chance of feasibility."""
 
-    def refuses(self, oracle: Oracle) -> str | None:
+    def refuses(self, oracle: Archive) -> str | None:
         if oracle.n_objectives < 2:
             return "it takes several objectives; use ei for one"
         return super().refuses(oracle)
@@ -72,7 +72,7 @@ class ExpectedHypervolumeImprovement(ModelBased):
     def propose(self, models: Models, history: History, rng: Generator) -> Array:
         feasible = history.feasible
         if not feasible.any():
-            return maximise(models.log_caution, history, rng)
+            return maximise(models.log_feasibility_penalty, history, rng)
         F = models.predict(history.X[feasible]) if history.noisy else history.F[feasible]
         front = moocore.filter_dominated(F)
         # A distant reference point stretches the front's ends, and a near one fills in between.
@@ -82,10 +82,12 @@ class ExpectedHypervolumeImprovement(ModelBased):
         reference = front.max(axis=0) + (FAR if stretch else NEAR) * np.where(extent > 0, extent, 1)
         gain = expected_gain(front, reference)
 
-        def promise(X: Array) -> Array:
+        def log_ehvi(X: Array) -> Array:
             return np.log(np.maximum(gain(*models.predict(X, return_std=True)), 1e-300))
 
         def acquisition(X: Array) -> Array:
-            return promise(X) + models.log_caution(X)
+            return log_ehvi(X) + models.log_feasibility_penalty(X)
 
-        return maximise(acquisition, history, rng, walled=models.walled(promise))
+        return maximise(
+            acquisition, history, rng, constrained=models.with_constraint_margins(log_ehvi)
+        )

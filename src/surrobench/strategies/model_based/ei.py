@@ -2,17 +2,20 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from scipy.special import erfcx
 
+from surrobench.core.archive import Archive
 from surrobench.core.history import History
-from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Generator
-from surrobench.strategies.model_based.loop import ModelBased
+from surrobench.strategies.model_based.loop import ModelBased, SurrogateTable
 from surrobench.strategies.model_based.maximise import maximise
 from surrobench.strategies.model_based.models import Models
+
+# On a rough plateau, the quadratic effects pull EI to the bounds, so it misses a narrow optimum.
+GP_WITHOUT_EFFECTS = SurrogateTable(name="gp", effects=False)
 
 
 def log_ei(mean: Array, std: Array, best: float) -> Array:
@@ -39,30 +42,31 @@ def improve(models: Models, history: History, values: Array, rng: Generator) -> 
     """
     feasible = history.feasible
     if not feasible.any():
-        return maximise(models.log_caution, history, rng)
+        return maximise(models.log_feasibility_penalty, history, rng)
     (model,) = models.objectives
     known = models.predict(history.X[feasible]) if history.noisy else values[feasible]
     best, spread = model.warp(known).min(), np.ptp(model.warp(values[~history.failed])) or 1
 
     def acquisition(X: Array) -> Array:
-        return log_ei(*model.warped(models.features(X)), best) + models.log_caution(X)
+        return log_ei(*model.warped(models.features(X)), best) + models.log_feasibility_penalty(X)
 
-    def hope(X: Array) -> Array:
+    def optimistic_bound(X: Array) -> Array:
         """Along a limit, ln EI is too steep for the search. The optimistic value is not."""
         mean, std = model.warped(models.features(X))
         return (std - mean) / spread
 
-    return maximise(acquisition, history, rng, walled=models.walled(hope))
+    return maximise(
+        acquisition, history, rng, constrained=models.with_constraint_margins(optimistic_bound)
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class ExpectedImprovement(ModelBased):
     """Evaluates the design with the greatest expected improvement times chance of feasibility."""
 
-    # On a rough plateau in many variables, effects lead it to the corners and past the one well.
-    hints: ClassVar[dict[str, Any]] = {"effects": False}
+    surrogate: Any = GP_WITHOUT_EFFECTS
 
-    def refuses(self, oracle: Oracle) -> str | None:
+    def refuses(self, oracle: Archive) -> str | None:
         if oracle.n_objectives != 1:
             return "it takes one objective; use ehvi for several"
         return super().refuses(oracle)

@@ -2,18 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 
-from surrobench.core.history import History, Outcome
-from surrobench.core.oracle import Oracle
+from surrobench.core.archive import Archive
+from surrobench.core.history import History, Outcome, design_rng
 from surrobench.core.types import Array, Count, Generator
 from surrobench.strategies.direct import Population
 from surrobench.strategies.evolution import best, distinct, evolve, merge
 from surrobench.strategies.model_based.design_size import small_design
-from surrobench.strategies.model_based.imagined import first_generation, imagine, is_unseen
-from surrobench.strategies.model_based.loop import ModelBased, Rule
+from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
+from surrobench.strategies.model_based.predicted import first_generation, is_unseen, predict_outcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,28 +26,18 @@ class IndirectFitnessReplacement(ModelBased):
     generations: Count = 5
     infill: Count | None = None  # by default, for ten rounds, and the population at most
 
-    def default_size(self, oracle: Oracle) -> int:
+    def default_size(self, oracle: Archive) -> int:
         return max(oracle.budget // 5, small_design(oracle))
 
-    def __call__(self, oracle: Oracle, rng: Generator) -> None:
-        self.start(oracle, max(self.default_size(oracle), self.least_points(oracle)))
-        # In a run, unlike in `suggest`, there is a first generation to share with other methods.
-        rule = partial(self.propose, shared=oracle.design_rng())
-        spanned = self.span_conditions
-        Rule(rule=rule, surrogate=self.surrogate, batch=self.batch, span_conditions=spanned)(
-            oracle, rng
-        )
-
-    def propose(
-        self, models: Models, history: History, rng: Generator, shared: Generator | None = None
-    ) -> Array:
+    def propose(self, models: Models, history: History, rng: Generator) -> Array:
         met: list[Outcome] = []
 
         def score(X: Array) -> Outcome:
-            met.append(imagine(models, X))
+            met.append(predict_outcome(models, X))
             return met[-1]
 
-        X = first_generation(history, self.population, shared or rng)
+        shared = history.state.setdefault("design_rng", design_rng(history.seed))
+        X = first_generation(history, self.population, shared)
         list(islice(evolve(score, X, self.population, history.space, rng), self.generations + 1))
         pool = distinct(merge(*met))
         X = best(pool, len(pool)).X

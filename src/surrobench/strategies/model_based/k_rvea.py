@@ -8,14 +8,14 @@ import numpy as np
 from pymoo.util.ref_dirs import get_reference_directions
 from scipy.cluster.hierarchy import cut_tree, ward
 
+from surrobench.core.archive import Archive
 from surrobench.core.history import History, Outcome
-from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Count, Generator
 from surrobench.strategies.evolution import distinct, ideal_and_span, merge, offspring, take
 from surrobench.strategies.model_based.design_size import small_design
-from surrobench.strategies.model_based.imagined import first_generation, imagine, is_unseen
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
+from surrobench.strategies.model_based.predicted import first_generation, is_unseen, predict_outcome
 
 VECTORS = 60  # at most, and so is the population
 
@@ -31,22 +31,22 @@ class KRvea(ModelBased):
     generations: Count = 20
     infill: Count = 5
 
-    def refuses(self, oracle: Oracle) -> str | None:
+    def refuses(self, oracle: Archive) -> str | None:
         if oracle.n_objectives == 1:
             return "it takes several objectives"
         return super().refuses(oracle)
 
-    def default_size(self, oracle: Oracle) -> int:
+    def default_size(self, oracle: Archive) -> int:
         return max(min(11 * oracle.dimension - 1, oracle.budget // 4), small_design(oracle))
 
     def propose(self, models: Models, history: History, rng: Generator) -> Array:
         V = _vectors(history.F.shape[1])
-        pool = imagine(models, first_generation(history, VECTORS, rng))
+        pool = predict_outcome(models, first_generation(history, VECTORS, rng))
         for generation in range(1, self.generations + 1):
             X = offspring(rng.permutation(pool.X), VECTORS, history.space, rng)
-            pool = distinct(merge(pool, imagine(models, X)))
+            pool = distinct(merge(pool, predict_outcome(models, X)))
             vector, distance = _penalised_distance(pool, V, generation / self.generations)
-            kept = _leaders(vector, distance, pool.violation)
+            kept = _best_of_groups(vector, distance, pool.violation)
             pool, vector, distance = take(pool, kept), vector[kept], distance[kept]
         true = take(history, history.feasible)
         reached = len(set(_penalised_distance(true, V, 1)[0])) if len(true) else 0
@@ -59,7 +59,7 @@ class KRvea(ModelBased):
         if len(pool) <= self.infill:
             return pool.X
         groups = cut_tree(ward(V[vector]), self.infill).ravel()
-        return pool.X[_leaders(groups, distance, pool.violation)]
+        return pool.X[_best_of_groups(groups, distance, pool.violation)]
 
 
 @cache
@@ -84,7 +84,7 @@ def _penalised_distance(points: Outcome, V: Array, progress: float) -> tuple[Arr
     return vector, length * (1 + F.shape[1] * progress**2 * angles.min(axis=1) / gaps[vector])
 
 
-def _leaders(groups: Array, distance: Array, violation: Array) -> Array:
+def _best_of_groups(groups: Array, distance: Array, violation: Array) -> Array:
     """The row of each group with the least violation, and then the least distance."""
     order = np.lexsort((distance, violation))
     return order[np.unique(groups[order], return_index=True)[1]]

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from surrobench.core.history import History
 from surrobench.core.space import Space
 from surrobench.core.types import Array, Generator
-from surrobench.strategies.model_based.climb import Score, climb, climb_within
+from surrobench.strategies.model_based.polish import Score, polish, polish_constrained
 
 UNIFORM, LOCAL = 150, 250  # candidates
 BEYOND = 0.1  # uniform ones are drawn this far past the bounds, so that some land on them
@@ -20,27 +20,29 @@ def maximise(
     rng: Generator,
     low: Array | float = 0.0,
     high: Array | float = 1.0,
-    walled: Score | None = None,
+    constrained: Score | None = None,
 ) -> Array:
     """The best legal design between `low` and `high` that is not yet known, (1, dimension).
 
-    A chance of feasibility falls off a cliff at a well-known limit, and a search cannot follow that
-    edge. `walled` is then what to polish instead: a score, and columns that must not be negative.
+    The probability of feasibility drops too steeply at a well-known limit for a local search to
+    follow it. `constrained` is then what to polish: a score, and columns that must not be negative.
     """
     space = history.space
     low, high = np.full(space.dimension, low), np.full(space.dimension, high)
     uniform = low + (high - low) * rng.uniform(-BEYOND, 1 + BEYOND, (UNIFORM, space.dimension))
-    X = space.snap(np.clip(np.vstack([uniform, _near(_leaders(history), rng)]), low, high))
+    X = space.snap(np.clip(np.vstack([uniform, _near(_best_designs(history), rng)]), low, high))
     scores = np.nan_to_num(acquisition(X), nan=-np.inf)
     best = X[[scores.argmax()]]
     # Integers are first searched as reals. Then they are rounded, and the true reals adjust.
     ranges = np.array([not each.choices for each in space.variables])
     bounds = np.column_stack([low, high])
     for free in [ranges, space.continuous] if (ranges != space.continuous).any() else [ranges]:
-        if free.any() and walled:
-            best = climb_within(walled, best, free, bounds) + _nudge(space, free, rng)
+        if free.any() and constrained:
+            best = polish_constrained(constrained, best, free, bounds) + _perturb_integers(
+                space, free, rng
+            )
         elif free.any():
-            best = climb(acquisition, best, free, bounds)
+            best = polish(acquisition, best, free, bounds)
         best = space.snap(np.clip(best, low, high))
     ranked = np.vstack([X, best])[np.argsort(-np.append(scores, acquisition(best)))]
     for x in ranked[:, None]:
@@ -49,7 +51,7 @@ def maximise(
     return ranked[:1]
 
 
-def _nudge(space: Space, free: Array, rng: Generator) -> Array:
+def _perturb_integers(space: Space, free: Array, rng: Generator) -> Array:
     """Up to a step in each free integer, as the nearest values are often past a limit.
 
     Of many integers only about one moves, or the rounding would nearly always be a poor one.
@@ -60,7 +62,7 @@ def _nudge(space: Space, free: Array, rng: Generator) -> Array:
     return steps * rng.uniform(-1, 1, len(steps))
 
 
-def _leaders(history: History) -> Array:
+def _best_designs(history: History) -> Array:
     """The feasible designs that no other dominates; without any, the least infeasible."""
     if not len(history):
         return np.full((1, history.space.dimension), 0.5)

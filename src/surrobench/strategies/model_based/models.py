@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 from scipy.special import log_ndtr
 
-from surrobench.core.history import History
+from surrobench.core.history import History, Outcome
 from surrobench.core.types import Array
-from surrobench.strategies.model_based.climb import Score
+from surrobench.strategies.model_based.polish import Score
 from surrobench.strategies.model_based.response import Response, fit_response
+from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.gp.regressor import GaussianProcess, Process
 
 RETUNE = 1.05  # parameters are tuned again once the data have grown by this factor
 AFRESH = 1.5  # and from a cold start, to leave a poor local optimum
 SETTLED = 300  # for a Gaussian process up to this many points: then it is slow and gains little
-WARINESS, MARGIN = 3, 0.3  # see `log_caution`
+FAILURE_WEIGHT, MARGIN = 3, 0.3  # see `log_feasibility_penalty`
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,13 @@ class Models:
     """Fitted surrogates. Every method takes points of the unit cube, (points, dimension).
 
     They are smooth between the values of an integer: `space.snap` gives the legal points.
+
+    Methods
+    -------
+    predict(X, return_std=False) : The objectives, (points, objectives), and their deviations.
+    constraints(X) : The predicted G, (points, constraints).
+    log_feasibility(X) : ln of the chance that the constraints hold and the simulator answers.
+    fit(values) : `Models` of the same surrogate, fitted to other values of the history's rows.
     """
 
     surrogate: Any  # unfitted
@@ -60,36 +68,37 @@ class Models:
         mean, std = self.success.predict_with_std(self.features(X))
         return log_ndtr((mean - margin) / std)
 
-    def log_caution(self, X: Array) -> Array:
-        """What to add to a log acquisition: `log_feasibility`, warier with every failure.
+    def log_feasibility_penalty(self, X: Array) -> Array:
+        """What to add to a log acquisition: `log_feasibility`, with more weight for each failure.
 
-        A failed call teaches the objective's model nothing, so a failing region keeps all its
-        promise while that of the rest falls by orders of magnitude. A plain probability loses.
+        A failed call teaches the objective's model nothing, so the acquisition stays high in a
+        failing region while it falls by orders of magnitude elsewhere. A plain probability of
+        success does not outweigh that.
         """
         if self.success is None:
             return self._log_limits(X)
-        weight = 1 + WARINESS * self.history.failed.sum()
+        weight = 1 + FAILURE_WEIGHT * self.history.failed.sum()
         return self._log_limits(X) + weight * self.log_success(X, MARGIN)
 
-    def walled(self, score: Score) -> Score | None:
+    def with_constraint_margins(self, score: Score) -> Score | None:
         """`score`, and beside it how far inside each limit a point is likely to be; if any."""
-        walls = []  # (model, warped limit, weight of the distance to it, weight of the deviation)
+        margins = []  # (model, warped limit, weight of the distance to it, of the deviation)
         for j, each in self.limits.items():
             seen = self.history.G[~self.history.failed, j]
             unit = 1 / (np.ptp(each.warp(seen)) or 1)
-            band = (j - 1, j) in self.history.bands  # it may be narrower than the doubt
-            walls.append((each, each.warp(np.zeros(1)), unit, 0 if band else unit))
+            band = (j - 1, j) in self.history.bands  # it may be narrower than the deviation
+            margins.append((each, each.warp(np.zeros(1)), unit, 0 if band else unit))
             if band:
-                walls.append((each, each.warp(np.array([self._floor(j)])), -unit, 0))
+                margins.append((each, each.warp(np.array([self._floor(j)])), -unit, 0))
 
         def scores(X: Array) -> Array:
             inputs, columns = self.features(X), [score(X)]
-            for each, limit, unit, caution in walls:
+            for each, limit, unit, std_weight in margins:
                 mean, std = each.warped(inputs)
-                columns.append(unit * (limit - mean) - caution * std)
+                columns.append(unit * (limit - mean) - std_weight * std)
             return np.column_stack(columns)
 
-        return scores if walls else None
+        return scores if margins else None
 
     def _log_limits(self, X: Array) -> Array:
         total = np.zeros(len(X))
@@ -116,16 +125,8 @@ class Models:
 
     def believing(self, X: Array) -> "Models":
         """The models after a round in which `X` gave what they predict (the kriging believer)."""
-        old = self.history
-        added = {
-            "X": X,
-            "F": self.predict(X),
-            "G": self.constraints(X),
-            "round": np.full(len(X), old.round.max() + 1),
-            "conditions": np.tile(old.held, (len(X), 1)),
-        }
-        rows: dict[str, Any] = {k: np.concatenate([getattr(old, k), v]) for k, v in added.items()}
-        return _fit(self.surrogate, replace(old, **rows), self, False, self.success)
+        history = self.history.assuming(Outcome(X, self.predict(X), self.constraints(X)))
+        return _fit(self.surrogate, history, self, False, self.success)
 
     def features(self, X: Array) -> Array:
         """What the surrogates see of points at the held conditions."""
@@ -139,7 +140,7 @@ class Models:
 def fit_models(surrogate: Any, history: History, last: Models | None = None) -> Models:
     """Fit every output to the calls that succeeded, starting from the `last` round's models."""
     tune = last is None or _passed(RETUNE, len(last.history), len(history))
-    settled = len(history) >= SETTLED and isinstance(surrogate, GaussianProcess)
+    settled = len(history) >= SETTLED and capabilities(surrogate).is_process
     if last and not settled and _passed(AFRESH, len(last.history), len(history)):
         last = None
     success = None

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
+from typing import ClassVar
 
-from surrobench.core.history import History, Outcome
-from surrobench.core.oracle import Oracle
+from surrobench.core.archive import Archive
+from surrobench.core.history import History, Outcome, design_rng
 from surrobench.core.types import Array, Count, Generator
 from surrobench.strategies.direct import Population, default_population
 from surrobench.strategies.evolution import best, evolve, front
-from surrobench.strategies.model_based.imagined import first_generation, imagine
 from surrobench.strategies.model_based.loop import ModelBased
-from surrobench.strategies.model_based.models import Models, fit_models
-from surrobench.strategies.model_based.response import prepare
+from surrobench.strategies.model_based.models import Models
+from surrobench.strategies.model_based.predicted import first_generation, is_unseen, predict_outcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,31 +26,33 @@ class NoEvolutionControl(ModelBased):
 
     population: Population = 40
     generations: Count = 20
-    batch: Count = field(default=1, init=False)  # there is only one round
+    batch: Count = field(default=1, init=False)
+    one_round: ClassVar[bool] = True
 
-    def default_size(self, oracle: Oracle) -> int:
+    def default_size(self, oracle: Archive) -> int:
         checks = min(self.population, default_population(oracle.budget), oracle.budget // 2)
         return oracle.budget - (checks if oracle.n_objectives > 1 else 1)
 
-    def __call__(self, oracle: Oracle, rng: Generator) -> None:
-        least = self.least_points(oracle)
-        self.start(oracle, max(self.default_size(oracle), least))
-        while (missing := least - (~oracle.history.failed).sum()) > 0:
-            oracle.evaluate(rng.random((missing, oracle.dimension)))
-        if not oracle.remaining:
-            return
-        models = fit_models(prepare(self.surrogate, oracle.noisy, oracle.seed), oracle.history)
-        X = first_generation(oracle.history.at_case(), self.population, oracle.design_rng())
-        for claimed in self._fronts(models, X, rng):
-            oracle.audit(claimed.X, claimed.F)
-        oracle.evaluate(claimed.X, predicted=claimed.F)
+    def propose_without_models(self, history: History, rng: Generator) -> Array | None:
+        """Random designs in place of failed ones, while the surrogate has too few answers."""
+        space = history.space
+        missing = self._least_points(space, history.held.size) - (~history.failed).sum()
+        for _ in range(1000 if missing > 0 else 0):  # in a discrete space a draw may be all known
+            X = space.snap(rng.random((missing, space.dimension)))
+            if is_unseen(X, history.at_case()).any():
+                return X
+        return None
 
     def propose(self, models: Models, history: History, rng: Generator) -> Array:
-        *_, claimed = self._fronts(models, first_generation(history, self.population, rng), rng)
+        X = first_generation(history, self.population, design_rng(history.seed))
+        for claimed in self._fronts(models, X, rng):
+            history.audit(claimed.X, claimed.F)
         return claimed.X
 
     def _fronts(self, models: Models, X: Array, rng: Generator) -> Iterator[Outcome]:
         """Each generation's predicted front, least crowded first; else the least infeasible."""
-        search = evolve(partial(imagine, models), X, self.population, models.history.space, rng)
+        search = evolve(
+            partial(predict_outcome, models), X, self.population, models.history.space, rng
+        )
         for population in islice(search, 1, self.generations + 1):
             yield front(population) if population.feasible[0] else best(population, 1)

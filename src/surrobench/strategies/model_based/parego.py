@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from surrobench.core.archive import Archive
 from surrobench.core.errors import Unsuitable
 from surrobench.core.history import History
-from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Generator
 from surrobench.strategies.evolution import ideal_and_span
 from surrobench.strategies.model_based.ei import improve
@@ -18,7 +18,7 @@ from surrobench.strategies.model_based.models import Models
 class Parego(ModelBased):
     """Expected improvement of max(w f) + 0.05 Σ w f, with new random weights w each round."""
 
-    def refuses(self, oracle: Oracle) -> str | None:
+    def refuses(self, oracle: Archive) -> str | None:
         if oracle.n_objectives == 1:
             return "it takes several objectives; with one it is ei"
         return super().refuses(oracle)

@@ -9,11 +9,11 @@ from scipy.spatial.distance import cdist
 from surrobench.core.errors import Unsuitable
 from surrobench.core.history import History
 from surrobench.core.types import Array, Generator
-from surrobench.strategies.evolution import best, hop
-from surrobench.strategies.model_based.imagined import imagine
+from surrobench.strategies.evolution import best, mutate_discrete
 from surrobench.strategies.model_based.models import Models
+from surrobench.strategies.model_based.predicted import predict_outcome
 from surrobench.strategies.model_based.region import Local, trust_region
-from surrobench.surrogates.bootstrap import min_points
+from surrobench.surrogates.capabilities import capabilities
 
 APART = 0.01  # of the region's size: an interpolator agrees with itself at any earlier design
 
@@ -33,10 +33,12 @@ class Refine(Local):
             return rng.random(dimension)
         local, (low, high) = _near(models, history, region.centre, region.size), region.box()
         spread = space.snap(rng.uniform(low, high, (200, dimension)))
-        optimum = best(imagine(local, np.vstack([region.centre, spread])), 1).X
+        optimum = best(predict_outcome(local, np.vstack([region.centre, spread])), 1).X
         for scale in region.size * 0.6 ** np.arange(3, 15):  # a shrinking random search
             X = (optimum + scale * rng.normal(size=(100, dimension))).clip(low, high)
-            optimum = best(imagine(local, np.vstack([optimum, hop(X, space, rng)])), 1).X
+            optimum = best(
+                predict_outcome(local, np.vstack([optimum, mutate_discrete(X, space, rng)])), 1
+            ).X
         if cdist(optimum, history.X).min() > APART * region.size:
             return optimum
         return spread[cdist(spread, history.X).min(axis=1).argmax()]
@@ -45,7 +47,7 @@ class Refine(Local):
 def _near(models: Models, history: History, centre: Array, reach: float) -> Models:
     """The models fitted again to the designs within `reach`, or as many as the fit needs."""
     inputs = models.features(centre[None]).shape[1]
-    count = max(3 * min_points(models.surrogate, inputs) // 2, 5 * inputs)
+    count = max(3 * capabilities(models.surrogate).min_points(inputs) // 2, 5 * inputs)
     distance = np.where(history.failed, np.inf, np.abs(history.X - centre).max(axis=1))
     far = distance > max(reach, np.sort(distance)[:count][-1])
     if (far & ~history.failed).any():

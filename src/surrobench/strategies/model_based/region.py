@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from surrobench.core.archive import Archive
 from surrobench.core.history import History
-from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array
 from surrobench.strategies.model_based.loop import ModelBased
 
@@ -60,7 +60,7 @@ def trust_region(
 class Local(ModelBased):
     """A rule that searches round the best design, so for one objective."""
 
-    def refuses(self, oracle: Oracle) -> str | None:
+    def refuses(self, oracle: Archive) -> str | None:
         if oracle.n_objectives != 1:
             return "it takes one objective"
         return super().refuses(oracle)

@@ -7,8 +7,8 @@ import numpy as np
 from surrobench.core.history import History, Outcome
 from surrobench.core.types import Array, Generator
 from surrobench.strategies.evolution import best
-from surrobench.strategies.model_based.imagined import imagined_constraints, is_unseen
 from surrobench.strategies.model_based.models import Models
+from surrobench.strategies.model_based.predicted import is_unseen, predict_constraints
 from surrobench.strategies.model_based.region import Local, trust_region
 from surrobench.strategies.model_based.response import Response
 from surrobench.surrogates.gp.regressor import Process
@@ -34,7 +34,7 @@ class Turbo(Local):
         if not len(X := X[is_unseen(X, history)]):
             return X
         sample = _draw(model, models.features(X), rng)
-        return best(Outcome(X, sample[:, None], imagined_constraints(models, X)), 1).X
+        return best(Outcome(X, sample[:, None], predict_constraints(models, X)), 1).X
 
 
 def _draw(model: Response, inputs: Array, rng: Generator) -> Array:

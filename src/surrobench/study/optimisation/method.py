@@ -19,7 +19,10 @@ DEFAULT_SURROGATE = "gp"
 
 
 def _is_rule(target: Any) -> bool:
-    """A rule takes (models, history, rng), where a whole strategy takes (oracle, rng)."""
+    """Whether it is a rule of (models, history, rng), and not a whole strategy of (oracle, rng).
+
+    A function declares that by its parameters, and a class by having `propose` and no `__call__`.
+    """
     if inspect.isroutine(target) or isinstance(target, partial):
         needed = [name for name, p in parameters(target).items() if p.default is p.empty]
         return len(needed) >= 3 and needed[0] != "oracle" and "surrogate" not in needed

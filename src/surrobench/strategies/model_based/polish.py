@@ -16,40 +16,42 @@ Score = Callable[[Array], Array]  # (points, dimension) -> a row a point; higher
 STEP = 1e-6
 
 
-def climb(score: Score, start: Array, free: Array, bounds: Array) -> Array:
+def polish(score: Score, start: Array, free: Array, bounds: Array) -> Array:
     """By L-BFGS-B. `bounds` is (dimension, 2)."""
-    probe, x = _probe(score, start, free), start.copy()
+    evaluate, x = _with_gradient(score, start, free), start.copy()
 
     def loss(values: Array) -> tuple[Array | float, Array]:
-        value, slope = probe(values)
+        value, slope = evaluate(values)
         return (-value, -slope) if np.isfinite(slope).all() else (np.inf, np.zeros_like(values))
 
     x[0, free], _, _ = fmin_l_bfgs_b(loss, x[0, free], bounds=bounds[free], factr=1e11, maxfun=40)
     return x
 
 
-def climb_within(scores: Score, start: Array, free: Array, bounds: Array) -> Array:
+def polish_constrained(scores: Score, start: Array, free: Array, bounds: Array) -> Array:
     """By SLSQP: raise the first column of `scores`, and keep the others at or above 0."""
-    probe, x = _probe(scores, start, free), start.copy()
-    at = lru_cache(maxsize=1)(lambda *values: probe(np.array(values)))
-    walls = {"type": "ineq", "fun": lambda v: at(*v)[0][1:], "jac": lambda v: at(*v)[1].T[1:]}
+    evaluate, x = _with_gradient(scores, start, free), start.copy()
+    at = lru_cache(maxsize=1)(lambda *values: evaluate(np.array(values)))
+    limits = {"type": "ineq", "fun": lambda v: at(*v)[0][1:], "jac": lambda v: at(*v)[1].T[1:]}
     found = minimize(
         lambda v: (-at(*v)[0][0], -at(*v)[1][:, 0]), x[0, free], jac=True, method="SLSQP",
-        bounds=bounds[free], constraints=walls, options={"maxiter": 15, "ftol": 1e-7},
+        bounds=bounds[free], constraints=limits, options={"maxiter": 15, "ftol": 1e-7},
     )  # fmt: skip
     if np.isfinite(found.x).all():
         x[0, free] = found.x
     return x
 
 
-def _probe(score: Score, start: Array, free: Array) -> Callable[[Array], tuple[Array, Array]]:
+def _with_gradient(
+    score: Score, start: Array, free: Array
+) -> Callable[[Array], tuple[Array, Array]]:
     """For values of the free coordinates: the score, and a row of slopes for each of them."""
     stencil, x = np.vstack([np.zeros(len(free)), STEP * np.eye(len(free))[free]]), start.copy()
 
-    def probe(values: Array) -> tuple[Array, Array]:
+    def evaluate(values: Array) -> tuple[Array, Array]:
         x[0, free] = values
         scores = score(x + stencil)
         with np.errstate(invalid="ignore"):  # an acquisition may be −∞
             return scores[0], (scores[1:] - scores[0]) / STEP
 
-    return probe
+    return evaluate

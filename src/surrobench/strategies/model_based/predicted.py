@@ -13,12 +13,12 @@ from surrobench.strategies.model_based.maximise import SAME
 from surrobench.strategies.model_based.models import Models
 
 
-def imagine(models: Models, X: Array) -> Outcome:
+def predict_outcome(models: Models, X: Array) -> Outcome:
     """What the models expect of `X`."""
-    return Outcome(X, models.predict(X), imagined_constraints(models, X))
+    return Outcome(X, models.predict(X), predict_constraints(models, X))
 
 
-def imagined_constraints(models: Models, X: Array) -> Array:
+def predict_constraints(models: Models, X: Array) -> Array:
     """The predicted G, and one more constraint which says that an answer is likely."""
     return np.column_stack([models.constraints(X), math.log(0.5) - models.log_success(X)])
 

@@ -1,0 +1,178 @@
+"""The designs of one run, evaluated and pending, and the budget that pays for them."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from surrobench.core.definition import Definition
+from surrobench.core.history import History, design_rng, in_cube
+from surrobench.core.types import Array, Columns, Generator
+
+ROUNDING = 0.01  # of a real variable's range: a result this near to a pending design is its result
+
+Key = tuple[Any, ...]  # a design's values, in the user's units
+
+
+class Archive:
+    """All that a strategy may know of a run. It needs no simulator; the `Oracle` adds one.
+
+    The `budget` is a cost. `past` holds earlier results (variables and outputs), which are free.
+    """
+
+    def __init__(
+        self, problem: Definition, budget: int, seed: int = 0, *, past: Columns | None = None
+    ) -> None:
+        self.space = problem.space
+        self.dimension = problem.space.dimension
+        self.n_objectives = len(problem.objectives)
+        self.n_constraints = len(problem.limits)
+        self.n_conditions = problem.conditions.dimension
+        self.signs = problem.signs  # for options that the user writes in their own signs
+        self.limits = problem.limits  # how each g follows from an output
+        self.noisy = problem.noisy or problem.noise > 0
+        self.budget, self.seed = budget, seed
+        self.spent: float = 0
+        self.held = problem.conditions.encode(problem.decode(np.zeros((1, self.dimension))))[0]
+        self.pending = np.empty((0, self.dimension + self.n_conditions))  # X, then the conditions
+        self._problem = problem
+        # One row an evaluation: X, F, G, conditions and the round, side by side.
+        widths = [self.dimension, self.n_objectives, self.n_constraints, self.n_conditions, 1]
+        self._blocks = [
+            slice(end - w, end) for w, end in zip(widths, accumulate(widths), strict=True)
+        ]
+        self._rows = np.empty((64, sum(widths)))
+        # Costs and raw outputs are joined only when read, which most fast optimisers never do.
+        self._cost = np.empty(0)
+        self._outputs = {each.name: np.empty(0) for each in problem.outputs if not each.shape}
+        self._unread: list[tuple[list[float], Columns]] = []
+        self._count = self.next_round = 0
+        self._row_of: dict[Key, int] = {}
+        self._state: dict[str, Any] = {}
+        if past is not None:
+            self.add(past, free=True)
+
+    @property
+    def remaining(self) -> int:
+        """How many more calls of full cost the budget pays for, pending ones included."""
+        return max(int(self.budget - self.spent), 0)
+
+    @property
+    def history(self) -> History:
+        """A copy of all that is known so far."""
+        X, F, G, conditions, rounds = (self._rows[: self._count, b].copy() for b in self._blocks)
+        if self._unread:
+            costs, batches = zip(*self._unread, strict=True)
+            self._cost, self._unread = np.concatenate([self._cost, *costs]), []
+            for name, values in self._outputs.items():
+                self._outputs[name] = np.concatenate([values, *(each[name] for each in batches)])
+        names = [name for name, _, _ in self.limits]
+        bands = tuple((j, j + 1) for j in range(len(names) - 1) if names[j] == names[j + 1])
+        at_case = (np.abs(self.pending[:, self.dimension :] - self.held) < 1e-12).all(axis=1)
+        return History(
+            X, F, G, round=rounds[:, 0].astype(int), cost=self._cost.copy(), conditions=conditions,
+            outputs={name: values.copy() for name, values in self._outputs.items()},
+            pending=self.pending[at_case, : self.dimension], held=self.held, space=self.space,
+            budget=self.budget, remaining=max(self.remaining - len(self.pending), 0),
+            noisy=self.noisy, bands=bands, seed=self.seed, state=self._state, audit=self.audit,
+        )  # fmt: skip
+
+    def design_rng(self) -> Generator:
+        """A fresh stream for the initial design: the same for every method with this seed."""
+        return design_rng(self.seed)
+
+    def is_new(self, X: Array, conditions: Array | None = None) -> Array:
+        """Which rows would be paid for: not evaluated yet, and the first of their kind in `X`."""
+        new = np.zeros(len(X), dtype=bool)
+        new[self._fresh(self._keys(self.decode(self._legal(X), conditions)))] = True
+        return new
+
+    def audit(self, X: Array, predicted: Array) -> None:
+        """With no simulator there is nothing to check predictions against."""
+
+    def encode(self, designs: Columns) -> Array:
+        """The coordinates of designs in the user's units: X, then the conditions."""
+        return np.hstack([self.space.encode(designs), self._problem.conditions.encode(designs)])
+
+    def decode(self, X: Array, conditions: Array | None = None) -> dict[str, Array]:
+        """Every variable's values, in the user's units."""
+        return self._problem.decode(X, conditions)
+
+    def add(self, results: Columns, rounds: Array | None = None, free: bool = False) -> None:
+        """Keep results (variables and outputs, in the user's units), by default as one round."""
+        points = self.encode(results)
+        self._release(points)
+        X, conditions = np.hsplit(points, [self.dimension])
+        keys, start = self._keys(results), self._count
+        absent = np.full(len(X), np.nan)
+        outputs = {name: np.array(results.get(name, absent), float) for name in self._outputs}
+        costs: list[float] = [0] * len(X) if free else self._costs(results, range(len(X)))
+        self.spent += sum(costs)
+        self._keep(X, conditions, outputs, keys, costs)
+        if rounds is not None and len(X):
+            self._rows[start : self._count, self._blocks[4]] = rounds[:, None]
+            self.next_round = int(rounds.max()) + 1
+        # What a strategy asks for on repeating such a point may differ by round-off.
+        repeats, inside = self._keys({**results, **self.space.decode(X)}), in_cube(X)
+        self._row_of |= {key: start + i for i, key in enumerate(repeats) if inside[i]}
+
+    def _costs(self, designs: Columns, rows: Sequence[int]) -> list[float]:
+        """What the calls of these rows take from the budget."""
+        return [1] * len(rows)
+
+    def _affordable(self, costs: list[float]) -> int:
+        """How many of these calls, from the first on, the budget pays for."""
+        return bisect_right(list(accumulate(costs)), self.budget - self.spent)
+
+    def _release(self, points: Array) -> None:
+        """End the pending designs that `points` answer, and undo the points' round-off."""
+        if np.array_equal(points, self.pending):
+            self.pending = self.pending[:0]
+        real = np.r_[self.space.continuous, self._problem.conditions.continuous]
+        for point in points:
+            if not len(self.pending):
+                break
+            gaps = np.abs(self.pending - point)
+            distance = np.where(real | (gaps < 1e-12), gaps, np.inf).max(axis=1)
+            if distance[nearest := distance.argmin()] < 1e-12:
+                point[:] = self.pending[nearest]
+            if distance[nearest] < ROUNDING:
+                self.pending = np.delete(self.pending, nearest, axis=0)
+
+    def _legal(self, X: Array) -> Array:
+        X = np.atleast_2d(np.asarray(X, dtype=float))
+        if X.ndim != 2 or X.shape[1] != self.dimension or np.isnan(X).any():
+            raise ValueError(f"expected (points, {self.dimension}) numbers, no NaN; got {X.shape}")
+        return self.space.snap(X)
+
+    def _keys(self, designs: Columns) -> list[Key]:
+        return list(zip(*(designs[v.name].tolist() for v in self._problem.variables), strict=True))
+
+    def _fresh(self, keys: list[Key]) -> list[int]:
+        if self.noisy:
+            return list(range(len(keys)))
+        first: dict[Key, int] = {}
+        for i, key in enumerate(keys):
+            if key not in self._row_of:
+                first.setdefault(key, i)
+        return list(first.values())
+
+    def _keep(
+        self, X: Array, conditions: Array, outputs: Columns, keys: list[Key], costs: list[float]
+    ) -> None:
+        start, end = self._count, self._count + len(X)
+        if end > len(self._rows):
+            self._rows = np.resize(self._rows, (2 * end, self._rows.shape[1]))
+        values: tuple[Any, ...] = (
+            X,
+            *self._problem.minimised(outputs),
+            conditions,
+            self.next_round,
+        )
+        for block, value in zip(self._blocks, values, strict=True):
+            self._rows[start:end, block] = value
+        self._unread.append((costs, outputs))
+        self._row_of.update(zip(keys, range(start, end), strict=True))
+        self._count, self.next_round = end, self.next_round + 1
