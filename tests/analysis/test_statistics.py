@@ -12,7 +12,6 @@ from surrobench.analysis import statistics
 def test_worked_values():
     assert statistics.holm([0.01, 0.04, 0.03]) == pytest.approx([0.03, 0.06, 0.06])
     assert statistics.a12(np.array([1, 2, 3]), np.array([2, 4, 5])) == pytest.approx(0.833333)
-    assert statistics.critical_difference(4, 10) == pytest.approx(1.483231)
     assert [statistics.seeds_needed(k) for k in (1, 10, 45)] == [6, 9, 11]
 
 

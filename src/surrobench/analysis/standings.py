@@ -2,12 +2,13 @@
 
 The leader is picked from the same scores that then test it. So every pair of methods is tested
 and Holm's correction runs over them all: whichever pairs are shown, the chance of any false
-difference in a contest is at most 5 %.
+difference in a contest is at most 5 %. Where fronts are compared, a difference must also hold as
+if only those two methods had run (see `pairs`).
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from itertools import combinations
 from typing import Literal, TypeVar
@@ -17,6 +18,7 @@ import numpy as np
 import pandas as pd
 
 from surrobench.analysis import statistics
+from surrobench.analysis.pairs import PairLosses, pair_losses
 from surrobench.core.types import Array
 from surrobench.metrics.median import median_interval
 from surrobench.results.base import Contest, Results, contest_of
@@ -38,10 +40,13 @@ class Gap:
     shown: int  # +1 if it is significantly behind, −1 if significantly ahead, else 0
     a12: float  # the chance that a run of the leader beats a run of this method
     test: Test
+    depends_on_rivals: bool = False  # significant among all methods, but not for the pair alone
 
 
 @dataclass(frozen=True, eq=False)
 class Standings:
+    """The methods of one contest in order, and each one's gap to the first."""
+
     contest: Contest
     medians: dict[str, float]  # of every method that ran, best first
     gaps: dict[str, Gap]  # of all but the leader
@@ -76,8 +81,47 @@ summary = once(Results.summary)
 
 @once
 def standings(results: Results) -> list[Standings]:
-    """One for each contest, in the order of `Results.summary`."""
-    return [_settle(each, each.among(results.runs)) for each in results.contests]
+    """Rank the methods of each contest, and test the leader against every rival.
+
+    A contest is a problem or, in an accuracy study, one output, design and sample size of it.
+
+    Parameters
+    ----------
+    results : What `run` or `load` returned.
+
+    Returns
+    -------
+    A `Standings` for each contest, in the order of `Results.summary`, with these attributes.
+
+    contest : Its `labels`, its `measure`, and `scores`, a row a seed and a column a method.
+    medians : The median score of every method that ran, best first. A run that crashed or found
+        no feasible design counts as infinitely bad.
+    leader : The first of them, or None if nothing ran.
+    winner : The leader if it is significantly ahead of every rival, else None.
+    gaps : For each rival, how far it is behind (`size`, from `low` to `high`), `p` after Holm's
+        correction, `a12`, and `shown`: +1 if it is significantly behind, −1 if ahead, else 0.
+    seeds_needed : 0, or the seeds that are needed if there are too few for any significant result.
+    """
+    found = []
+    for contest in results.contests:
+        ranked = _settle(contest, contest.among(results.runs))
+        if contest.tie_break and any(gap.shown for gap in ranked.gaps.values()):
+            ranked = _confirmed(ranked, pair_losses(results, contest))
+        found.append(ranked)
+    return found
+
+
+def _confirmed(ranked: Standings, losses: PairLosses) -> Standings:
+    """Withdraw each significant difference that the pair does not show on its own."""
+    gaps = dict(ranked.gaps)
+    for method, gap in ranked.gaps.items():
+        if gap.shown:
+            own, rival = losses(str(ranked.leader), method)
+            p, sign = _Pair(own, rival, folds=0).outcome()
+            if sign != gap.shown or p >= statistics.LEVEL:
+                p = p if sign == gap.shown else 1.0
+                gaps[method] = replace(gap, p=p, shown=0, depends_on_rivals=True)
+    return replace(ranked, gaps=gaps)
 
 
 def _settle(contest: Contest, runs: pd.DataFrame) -> Standings:

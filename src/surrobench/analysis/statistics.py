@@ -102,7 +102,8 @@ def percentile_interval(values: Array) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def critical_difference(methods: int, problems: int) -> float:
-    """Nemenyi's least significant gap between mean ranks, q √(k(k + 1) / 6N)."""
-    q = stats.studentized_range.ppf(1 - LEVEL, methods, np.inf) / math.sqrt(2)
-    return float(q * math.sqrt(methods * (methods + 1) / (6 * problems)))
+def sign_test(d: Array) -> tuple[float, float]:
+    """The exact sign test of paired differences: (two-sided p, the sign that most have)."""
+    above, below = int(np.sum(d > 0)), int(np.sum(d < 0))
+    tail = sum(math.comb(above + below, k) for k in range(min(above, below) + 1))
+    return min(2 * tail / 2 ** (above + below), 1.0), float(np.sign(above - below))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from surrobench.analysis.across import mean_ranks
+from surrobench.analysis.across import MeanRanks, mean_ranks
 from surrobench.analysis.saving import baseline_of, savings
 from surrobench.analysis.standings import Standings, once, standings
 from surrobench.report.digits import count, digits_for, number, percent
@@ -20,7 +20,18 @@ FALSE_FRONT = 0.05  # a gap in hypervolume that is worth a sentence
 
 @once
 def verdicts(results: Results) -> list[Finding]:
-    """What the results allow one to say: over all problems, then of each contest."""
+    """Say in plain sentences what the results show, and how sure that is.
+
+    Parameters
+    ----------
+    results : What `run` or `load` returned.
+
+    Returns
+    -------
+    A `Finding` about all problems together, if there are several, then one for each contest in
+    the order of `standings`. Each has a `subject` and `sentences`: the first is the conclusion, and
+    the rest give the rivals, the calls saved, and any crashed runs and failed calls.
+    """
     return [*overall(results), *(verdict(results, ranked) for ranked in standings(results))]
 
 
@@ -32,19 +43,38 @@ def verdict(results: Results, ranked: Standings, brief: bool = False) -> Finding
 def overall(results: Results) -> Iterator[Finding]:
     if (found := mean_ranks(results)) is None:
         return
-    mean, close = found.ranks.mean(), found.alike()[0]
+    mean = found.ranks.mean()
     best = list(mean.index[mean == mean.min()])
+    crashes = _crashes(results.runs[results.runs["method"].isin(mean.index)])
     sentences = [
         f"Of the {len(mean)} methods that ran on all {len(found.ranks)} problems, {listed(best)} "
-        f"{'has' if len(best) == 1 else 'share'} the best mean rank, {number(mean.min())}."
+        f"{'has' if len(best) == 1 else 'share'} the best mean rank, {number(mean.min())}"
+        + f", with crashed runs ranked last ({crashes})" * bool(crashes)
+        + ".",
+        *_overall_tests(found, best),
     ]
-    if rest := close[len(best) :]:
-        sentences.append(f"That is not significantly better than {listed(rest)}.")
-    elif len(best) < len(mean):
-        sentences.append("That is significantly better than every other method's.")
     if found.left_out:
         sentences.append(f"Not counted, for missing some problem: {listed(found.left_out)}.")
     yield Finding("All problems", tuple(sentences))
+
+
+def _overall_tests(found: MeanRanks, best: list[str]) -> Iterator[str]:
+    problems, methods = found.ranks.shape
+    if problems < found.needed:
+        yield (
+            f"With {problems} problems there can be no overall winner: {methods} methods need at "
+            f"least {found.needed} problems. Go by the verdict on each."
+        )
+    elif found.winner:
+        who = "That" if [found.winner] == best else f"Pair by pair, {found.winner}'s record"
+        yield f"{who} is significantly better than every other method's."
+        if found.seeds < found.needed:
+            yield (
+                f"With {count(found.seeds, 'seed')} in common, that takes the problems to be "
+                f"unrelated. If they are variants of one, run at least {found.needed} seeds."
+            )
+    elif rest := [m for m in found.beats if m not in best and not found.beats.loc[best, m].all()]:
+        yield f"That is not significantly better than {listed(rest)}."
 
 
 def _sentences(results: Results, ranked: Standings, brief: bool) -> Iterator[str]:
@@ -56,7 +86,7 @@ def _sentences(results: Results, ranked: Standings, brief: bool) -> Iterator[str
     elif not scored:
         yield "No method leads: each has no result in half of its runs or more."
     else:
-        yield _headline(results, ranked)
+        yield _headline(results, ranked, runs)
         if ranked.contest not in results.contests:
             yield "Every median hypervolume is 0, so IGD+ decides."
         once_only = len(ranked.contest.scores) == 1
@@ -84,7 +114,7 @@ def _sentences(results: Results, ranked: Standings, brief: bool) -> Iterator[str
         yield from facts.definition.notes
 
 
-def _headline(results: Results, ranked: Standings) -> str:
+def _headline(results: Results, ranked: Standings, runs: pd.DataFrame) -> str:
     contest, leader = ranked.contest, str(ranked.leader)
     median, seeds = ranked.medians[leader], contest.scores[leader].count()
     value = number(median, digits_for(pd.Series(ranked.medians).to_numpy()))
@@ -94,11 +124,30 @@ def _headline(results: Results, ranked: Standings) -> str:
         value = f"under {number(contest.floor)} (where all count as equal)"
     if not ranked.gaps:
         return f"Only {leader} ran: its {measure} is {value}."
+    rivals = runs[runs["method"].isin(list(ranked.gaps)) & (runs["status"] != "skipped")]
+    if (rivals["status"] == "crashed").all():
+        return (
+            f"Nothing to compare: every run of {listed(list(ranked.gaps))} crashed. Only {leader} "
+            f"has a result: its {measure} is {value}."
+        )
     if ranked.winner:
-        return f"{leader} is best: its {measure}, {value}, is significantly ahead of every rival's."
-    if len(level) > 1:
-        return f"No clear winner: {listed(level)} tie on {measure}, {value}."
-    return f"No clear winner: {leader} has the best {measure}, {value}."
+        told = f"{leader} is best: its {measure}, {value}, is significantly ahead of every rival's"
+    elif len(level) > 1:
+        told = f"No clear winner: {listed(level)} tie on {measure}, {value}"
+    else:
+        told = f"No clear winner: {leader} has the best {measure}, {value}"
+    if not (crashes := _crashes(rivals)):
+        return f"{told}."
+    if ranked.winner:
+        return f"With crashed runs ranked last ({crashes}), {told}."
+    return f"{told}, with crashed runs ranked last ({crashes})."
+
+
+def _crashes(runs: pd.DataFrame) -> str:
+    """Such as "3 of 10 for a"; empty if no run crashed."""
+    ran = runs[runs["status"] != "skipped"]
+    crashed = ran["status"] == "crashed"
+    return _tally(crashed, ran["method"]) if crashed.any() else ""
 
 
 def _too_few_seeds(ranked: Standings) -> str:
@@ -116,6 +165,12 @@ def _rivals(ranked: Standings, measure: str) -> Iterator[str]:
         yield f"Cannot be told from {leader}, which does not make them equal: {listed(close)}."
     for method in close[:NAMED]:
         gap = gaps[method]
+        if gap.depends_on_rivals:
+            yield (
+                f"The gap to {method} depends on the other methods: it does not hold when these "
+                "two are scored alone."
+            )
+            continue
         alone = (gap.low > 0 or gap.high < 0) and len(gaps) > 1 and not ranked.seeds_needed
         yield (
             _gap(ranked, method, measure)
@@ -197,6 +252,8 @@ def _saving(results: OptimisationResults, ranked: Standings) -> Iterator[str]:
             f"by call {saved.calls:.0f}, and half of the baseline's by call "
             f"{saved.baseline_calls:.0f}."
         )
+        if fewer > 0 and ranked.gaps[baseline].shown <= 0:
+            yield f"That may be chance, as {leader} is not significantly ahead of {baseline}."
 
 
 def _mishaps(runs: pd.DataFrame, ranked: Standings) -> Iterator[str]:
@@ -205,7 +262,7 @@ def _mishaps(runs: pd.DataFrame, ranked: Standings) -> Iterator[str]:
     empty = ~crashed & ~ran.get("feasible", ~crashed)
     for lost, what in ((crashed, "crashed"), (empty, "found no feasible design")):
         if lost.any():
-            who = _tally(lost.groupby(ran["method"], sort=False).agg(["sum", "size"]))
+            who = _tally(lost, ran["method"])
             yield f"{lost.sum()} of {count(len(ran), 'run')} {what}, and rank last: {who}."
     calm = [] if crashed.any() or ran.empty else ["No run crashed."]
     if "evaluations" in ran and len(ran):
@@ -225,6 +282,7 @@ def _mishaps(runs: pd.DataFrame, ranked: Standings) -> Iterator[str]:
         yield f"Skipped, {listed(list(methods))}: {str(reason).rstrip('.')}."
 
 
-def _tally(counts: pd.DataFrame) -> str:
+def _tally(lost: pd.Series, methods: pd.Series) -> str:
+    counts = lost.groupby(methods, sort=False).agg(["sum", "size"])
     hit = counts[counts["sum"] > 0]
     return listed([f"{n} of {total} for {method}" for method, n, total in hit.itertuples()])

@@ -1,6 +1,5 @@
-"""Several problems: mean ranks with their critical difference, and the share of targets solved."""
+"""Several problems: mean ranks with their tests, and the share of targets solved."""
 
-import math
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
@@ -8,7 +7,6 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from surrobench.analysis.across import MeanRanks, mean_ranks, solved
-from surrobench.report.digits import number
 from surrobench.report.section import Block, Plot
 from surrobench.report.sections.ranking import ACROSS
 from surrobench.report.style import DRAWN, FAINT, INK, Look, legend, looks, short
@@ -25,12 +23,12 @@ def section(results: Results) -> Iterator[Block]:
         return
     yield ACROSS
     ranks, look = found.ranks, looks(results)
-    friedman = "" if math.isnan(found.p) else f"; Friedman's test gives p = {number(found.p, 2)}"
     yield Plot(
         "critical-difference",
         "Mean ranks",
-        "Methods that a black bar joins cannot be told apart: Nemenyi's critical difference is "
-        f"{number(found.critical_difference)}{friedman}. Ranks depend on the rivals.",
+        "Methods that a black bar joins cannot be told apart. Each pair has an exact sign test "
+        "over the problems and a test over the seeds, under Holm's correction. Mean ranks depend "
+        "on the rivals.",
         partial(_diagram, found, look),
         height=0.9 + 0.24 * ranks.shape[1],
     )
@@ -39,12 +37,14 @@ def section(results: Results) -> Iterator[Block]:
         "best rank": ranks.min(),
         "worst rank": ranks.max(),
         "problems led": ranks.eq(ranks.min(axis=1), axis=0).sum(),
+        "p": found.p.iloc[0, 1:],
     }
     yield Table(
         "mean-ranks",
         "Ranks over the problems",
-        f"By the median on each of {len(ranks)} problems. Methods that tie share their ranks.",
-        pd.DataFrame(columns).rename_axis("method").reset_index(),
+        f"By the median on each of {len(ranks)} problems. Methods that tie share their ranks. "
+        "p is that of the difference from the first method.",
+        pd.DataFrame(columns, ranks.columns).rename_axis("method").reset_index(),
         better={"mean rank": "min"},
         folded=True,
     )

@@ -17,6 +17,8 @@ from surrobench.metrics.pareto import (
     igd_plus,
     onvgr,
 )
+from surrobench.metrics.scales import ideal_and_nadir as ideal_and_nadir
+from surrobench.metrics.scales import largest_ordinary
 from surrobench.results.optimisation.trace import Trace
 from surrobench.results.base import Results
 from surrobench.results.optimisation.results import Scales
@@ -24,8 +26,13 @@ from surrobench.results.optimisation.results import Scales
 
 def scales_of(problem: Definition, traces: Sequence[Trace]) -> Scales:
     """The problem's own scales and front where it has them, else those of the pooled runs."""
+    nothing = np.empty((0, len(problem.signs)))
+    return pooled_scales(problem, np.vstack([nothing, *(t.outcome.F[t.scored] for t in traces)]))
+
+
+def pooled_scales(problem: Definition, pool: Array) -> Scales:
+    """As `scales_of`, from a pool of minimised objectives."""
     signs = problem.signs
-    pool = np.vstack([np.empty((0, len(signs))), *(t.outcome.F[t.scored] for t in traces)])
     front = pool[front_of(pool)] if problem.front is None else problem.front * signs
     ideal, nadir = ideal_and_nadir(front, pool)
     ideal = ideal * signs if problem.ideal is None else np.array(problem.ideal, dtype=float)
@@ -33,15 +40,6 @@ def scales_of(problem: Definition, traces: Sequence[Trace]) -> Scales:
     pooled = problem.front is None and (problem.ideal is None or problem.nadir is None)
     reference_point = ideal + REFERENCE * (nadir - ideal)
     return Scales(ideal, nadir, reference_point, front * signs, pooled, problem.front is None)
-
-
-def ideal_and_nadir(front: Array, pool: Array) -> tuple[Array, Array]:
-    """A front with no extent, such as one point, takes its nadir from the dominated `pool`."""
-    if not len(front):
-        return np.zeros(front.shape[1]), np.ones(front.shape[1])
-    ideal, nadir = front.min(axis=0), front.max(axis=0)
-    widest = np.vstack([front, pool]).max(axis=0)
-    return ideal, np.where(nadir > ideal, nadir, np.where(widest > ideal, widest, ideal + 1))
 
 
 def shares_by_seed(fronts: Sequence[Array], seeds: Sequence[Any]) -> Array:
@@ -82,14 +80,16 @@ def regret_floor(problem: Definition, traces: Sequence[Trace]) -> float:
     """The regret below which a problem counts as solved: six digits of its optimum.
 
     An optimum near 0 gets six digits of the objective's span, if that is under 1. Where the
-    problem states none, the power of ten above the largest regret of any call stands in for it.
+    problem states none, the power of ten above the largest regret of any call stands in for it,
+    outliers such as penalty values aside.
     """
     if problem.optimum is None:
         return 0.0
     span = problem.span
     if not span:
         values = np.concatenate([trace.values[problem.objectives[0].name] for trace in traces])
-        largest = np.abs(values[np.isfinite(values)] - problem.optimum).max(initial=0)
+        regrets = np.unique(np.abs(values[np.isfinite(values)] - problem.optimum))
+        largest = largest_ordinary(regrets) if len(regrets) else 0
         span = 10.0 ** math.ceil(math.log10(largest or 1))
     return 1e-6 * max(abs(problem.optimum), min(span, 1))
 
