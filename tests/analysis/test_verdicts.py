@@ -59,7 +59,9 @@ def test_a_true_trade_off_that_moves_the_scales_cannot_reverse_a_verdict(run_stu
     results = run_study("three", strategies=near(A=A, B=B, C=[(-10, 60)]), **keys)
     ranked = sb.standings(results)[0]
     assert (ranked.leader, ranked.winner, ranked.gaps["B"].shown) == ("A", None, 0)
-    assert "The gap to B depends on the other methods" in " ".join(sb.verdicts(results)[0].sentences)
+    assert "The gap to B depends on the other methods" in " ".join(
+        sb.verdicts(results)[0].sentences
+    )
 
 
 def test_no_pair_is_ever_significant_both_ways(run_study):
@@ -104,7 +106,9 @@ def results_of(scores):
         Contest({"problem": str(i)}, "best", pd.DataFrame(each).rename(columns=str))
         for i, each in enumerate(scores)
     ]
-    index = pd.MultiIndex.from_product(map(range, scores.shape), names=["problem", "seed", "method"])
+    index = pd.MultiIndex.from_product(
+        map(range, scores.shape), names=["problem", "seed", "method"]
+    )
     runs = index.to_frame(index=False).astype({"problem": str, "method": str})
     return Results(None, runs.assign(status="done", reason=""), contests, None, None)
 
@@ -141,7 +145,9 @@ def test_lucky_seeds_do_not_win_once_for_every_variant_of_a_problem():
 def test_the_problems_said_to_be_needed_are_just_enough(methods, needed):
     sweep = np.tile(np.arange(float(methods)), (needed, needed, 1))
     assert said(sweep).endswith("That is significantly better than every other method's.")
-    assert f"no overall winner: {methods} methods need at least {needed} problems" in said(sweep[1:])
+    assert f"no overall winner: {methods} methods need at least {needed} problems" in said(
+        sweep[1:]
+    )
     assert "takes the problems to be unrelated" in said(sweep[:, :3])
 
 

@@ -71,7 +71,9 @@ def mean_ranks(results: Results) -> MeanRanks | None:
     ranks = ranks[ranks.mean().sort_values(kind="stable").index]
     left_out = [method for method in table.columns if method not in ranks.columns]
     names, pairs = list(ranks.columns), list(combinations(range(methods), 2))
-    by_problem, by_seed = _leads(results, [c for c, _ in rows], [(names[i], names[j]) for i, j in pairs])
+    by_problem, by_seed = _leads(
+        results, [c for c, _ in rows], [(names[i], names[j]) for i, j in pairs]
+    )
     needed = statistics.seeds_needed(len(pairs))
     tests = [_test(a, b[~np.isnan(b)], needed) for a, b in zip(by_problem, by_seed, strict=True)]
     p, lead = np.ones((methods, methods)), np.zeros((methods, methods))
@@ -81,7 +83,12 @@ def mean_ranks(results: Results) -> MeanRanks | None:
     beats = (p < statistics.LEVEL) & (lead - lead.T > 0)
     seeds = int((~np.isnan(by_seed)).sum(axis=1).min())
     return MeanRanks(
-        ranks, left_out, pd.DataFrame(p, names, names), pd.DataFrame(beats, names, names), seeds, needed
+        ranks,
+        left_out,
+        pd.DataFrame(p, names, names),
+        pd.DataFrame(beats, names, names),
+        seeds,
+        needed,
     )
 
 
@@ -94,7 +101,9 @@ def _leads(
         losses = pair_losses(results, contest)
         own, rival = np.stack([losses(*pair) for pair in pairs], axis=1)
         medians.append(np.sign(statistics.differences(_medians(rival), _medians(own))))
-        runs.append(pd.DataFrame(np.sign(statistics.differences(rival, own)).T, contest.scores.index))
+        runs.append(
+            pd.DataFrame(np.sign(statistics.differences(rival, own)).T, contest.scores.index)
+        )
     problems = [contest.labels["problem"] for contest in contests]
     by_problem = pd.DataFrame(medians, problems).groupby(level=0).sum()
     by_run = pd.concat(runs, keys=problems).groupby(level=[0, 1]).mean()

@@ -71,7 +71,9 @@ def ranking_table(results: Results, ranked: Standings) -> Table:
             "beats a score of this method. Bold is best, italic worst."
         )
     if any(gap.depends_on_rivals for gap in gaps.values()):
-        caption += " Where a difference does not hold for the two methods alone, p is that of the pair."
+        caption += (
+            " Where a difference does not hold for the two methods alone, p is that of the pair."
+        )
     if (frame["note"] != "").any():
         columns.append(frame["note"])
     return Table(

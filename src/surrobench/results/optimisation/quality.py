@@ -19,9 +19,8 @@ from surrobench.metrics.pareto import (
 )
 from surrobench.metrics.scales import ideal_and_nadir as ideal_and_nadir
 from surrobench.metrics.scales import largest_ordinary
-from surrobench.results.optimisation.trace import Trace
-from surrobench.results.base import Results
 from surrobench.results.optimisation.results import Scales
+from surrobench.results.optimisation.trace import Trace
 
 
 def scales_of(problem: Definition, traces: Sequence[Trace]) -> Scales:
