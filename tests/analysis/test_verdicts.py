@@ -46,7 +46,7 @@ def scales(points):
     return np.array(ideal_and_nadir(pool[front_of(pool)], pool)).tolist()
 
 
-@pytest.mark.parametrize("stray", [[(-0.05, 1000)], [(1000, -1)], [(-0.05, 30), (999, -0.1)]])
+@pytest.mark.parametrize("stray", [[(-0.05, 1000)], [(1000, -1)], [(-0.05, 50), (999, -0.1)]])
 def test_a_last_placed_extreme_point_leaves_the_winner_alone(run_study, stray):
     assert scales(A + B + stray) == [[0, 0], [10, 10]]
     results = run_study(problems=[PLANE], strategies=near(A=A, B=B, C=stray), budget=3, seeds=8)

@@ -8,7 +8,9 @@ import numpy as np
 
 from surrobench.core.types import Array
 
-OUTLYING = 10.0  # a ratio of distances, each in units of the other points' range
+# Both are ratios of distances, each in units of the other points' range.
+WIDE = 3.0
+OUTLYING = 10.0
 
 
 def ideal_and_nadir(front: Array, pool: Array) -> tuple[Array, Array]:
@@ -46,15 +48,15 @@ def _usual_range(values: Array) -> float:
 def _outliers(front: Array, usual: Array, most: int) -> Array:
     """Marks the farthest group, of at most `most` points, that gives up much for almost nothing.
 
-    Such a group lies past a gap in one objective that is wider than the range of the other
-    points, and than the `usual` range of all results. The gap is also `OUTLYING` times what the
-    group gains in any objective. These are known as dominance-resistant solutions.
+    Such a group lies past a gap in one objective that is `WIDE` times the range of the other
+    points, and the `usual` range of all results. The gap is also `OUTLYING` times what the group
+    gains in any objective. These are known as dominance-resistant solutions.
     """
     found, farthest = np.zeros(len(front), dtype=bool), 0.0
     for objective, column in enumerate(front.T):
         values = np.sort(column)
         gaps = np.diff(values)
-        wide = gaps > np.maximum(values[:-1] - values[0], usual[objective])
+        wide = gaps / WIDE > np.maximum(values[:-1] - values[0], usual[objective])
         for last in np.flatnonzero(wide & (np.arange(len(gaps), 0, -1) <= most)):
             beyond = column > values[last]
             extent = np.ptp(front[~beyond], axis=0)
