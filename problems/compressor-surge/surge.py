@@ -23,10 +23,10 @@ from sklearn.svm import OneClassSVM
 
 from surrobench.core.errors import InputError
 from surrobench.core.types import Array, Generator
-from surrobench.tabular.columns import numbers
 from surrobench.tabular.export import to_csv
 from surrobench.tabular.reader import read_table
 from surrobench.tabular.records import column_named
+from surrobench.tabular.values import numbers
 
 WINDOW, HOP, LINES, IN_A_ROW, TRAINING = 64, 16, 10, 5, 400
 STEP, STEPS_A_SAMPLE, SAMPLE_SECONDS = 0.05, 10, 0.002

@@ -64,3 +64,42 @@ def test_bad_input_is_refused(command, tmp_path, words, told):
     status, out, err = command("score", "fronts.csv", *words.split())
     assert (status, out) == (2, "")
     assert told in err
+
+
+@pytest.mark.parametrize(
+    ("column", "good", "bad"),
+    [
+        ("Feasible", "True", "FALSE"), ("feasible", "T", "F"), ("feasible", "True", "N"),
+        ("feasible", "True", "infeasible"), ("feasible", "WAHR", "FALSCH"), ("infeasible", 0, 1),
+        ("state", "COMPLETE", "PRUNED"), ("failure", None, "hung"),
+    ],
+)  # fmt: skip
+def test_a_flagged_row_is_left_out(column, good, bad):
+    table = pd.concat([FRONTS, pd.DataFrame({"who": ["A"], "f": 0, "g": 0})])
+    a = sb.score(table.assign(**{column: [good] * 6 + [bad]}), LOW, "who", (6, 6)).iloc[0]
+    assert (a.left_out, a.hypervolume) == (1, 15)
+
+
+def test_an_unknown_flag_is_named():
+    with pytest.raises(sb.InputError, match="row 5, column 'feasible': 'almost'"):
+        sb.score(FRONTS.assign(feasible=["yes"] * 5 + ["almost"]), LOW)
+
+
+@pytest.mark.parametrize(("value", "option"), [(1e30, ""), (-1, "--failed-value -1")])
+def test_a_penalty_is_left_out_and_moves_no_scale(command, tmp_path, value, option):
+    more = pd.DataFrame({"who": ["A"], "f": value, "g": 0.1})
+    pd.concat([FRONTS, more]).to_csv(tmp_path / "t.csv", index=False)
+    out = command(*f"score t.csv --objectives f:min,g:min --by who {option}".split())[1]
+    found = pd.read_csv(io.StringIO(out))
+    assert found["left_out"].tolist() == [1, 0]
+    assert found["hypervolume"].tolist() == pytest.approx(
+        sb.score(FRONTS, LOW, "who").hypervolume.tolist()
+    )
+
+
+def test_problem_and_seed_may_be_in_any_letter_case():
+    table = pd.concat(
+        FRONTS.assign(problem=p, seed=s, f=FRONTS["f"] * p + s) for p in (1, 100) for s in (0, 1)
+    )
+    expected = sb.score(table, LOW, ["problem", "seed", "who"]).to_numpy()
+    assert (sb.score(table, LOW, ["Problem", "SEED", "who"]).to_numpy() == expected).all()

@@ -12,8 +12,11 @@ from surrobench.core.errors import InputError
 from surrobench.core.types import Array
 from surrobench.metrics import pareto
 from surrobench.results.optimisation.quality import ideal_and_nadir, shares_by_seed
-from surrobench.tabular.columns import find_column, need_column, numbers
+from surrobench.tabular.failures import penalty_rows
+from surrobench.tabular.flags import infeasible_rows, run_states
 from surrobench.tabular.reader import read_table
+from surrobench.tabular.records import column_named
+from surrobench.tabular.values import find_column, need_column, numbers
 
 Source: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 MAX_OBJECTIVES = 10  # the cost of a hypervolume grows exponentially with them
@@ -29,22 +32,41 @@ def score(
     by: Sequence[str] | str = (),
     reference_point: Sequence[float] | None = None,
     reference_front: Source | None = None,
+    failed_values: Sequence[float] = (),
 ) -> pd.DataFrame:
     """A row of indices for each group of rows that agree in the columns `by`.
 
-    `objectives` maps a column to "min" or "max". They are normalised by the reference front, or
-    else by the front of all groups. With a `reference_point`, the hypervolume is in the table's
-    own units. `attrs["notes"]` of the result states the scales.
+    Parameters
+    ----------
+    fronts : A frame, a table file or a results folder, with a row for each design.
+    objectives : Maps each objective's column to "min" or "max".
+    by : The columns that tell groups apart. Each `problem` has its own scales, and ONVGR is shared
+        among the groups of one `seed`; these two names may be in any letter case.
+    reference_point : In the table's units, which the hypervolume then has. By default objectives
+        are normalised to 0 at the ideal and 1 at the nadir, and it is 1.1 in each.
+    reference_front : Sets the ideal, the nadir and the target of IGD+. By default it is the front
+        of all groups.
+    failed_values : Numbers that the simulator answers in place of failing.
+
+    Returns
+    -------
+    A frame with the columns `by`, then `points`, `left_out` (infeasible, failed or lacking a
+    number), `front`, `hypervolume`, `igd_plus`, `onvgr`, `hyperarea`, `spacing` and `spread`. Its
+    `attrs["notes"]` states the scales.
     """
     signs = _signs(objectives)
     corner = None if reference_point is None else np.array(reference_point, dtype=float)
     if corner is not None and (corner.shape != signs.shape or not np.isfinite(corner).all()):
         raise InputError(f"the reference point needs {len(signs)} finite numbers, one an objective")
-    keys, losses = _read(fronts, objectives, [by] if isinstance(by, str) else list(by))
-    known = None if reference_front is None else _read(reference_front, objectives, [])[1]
+    by = [by] if isinstance(by, str) else list(by)
+    keys, losses = _read(fronts, objectives, by, failed_values)
+    known = None
+    if reference_front is not None:
+        known = _read(reference_front, objectives, [], failed_values)[1]
+    problem_key, seed_key = find_column(keys, "problem"), find_column(keys, "seed")
     rows, notes = [], []
     # Problems share no scale, and only the runs of one seed are rivals.
-    for problem, members in _groups(keys, [key for key in keys if key == "problem"]):
+    for problem, members in _groups(keys, [key for key in keys if key == problem_key]):
         pool = losses[members] if known is None else known
         target = pool[pareto.front_of(pool)]
         ideal, nadir = ideal_and_nadir(target, pool[np.isfinite(pool).all(axis=1)])
@@ -52,7 +74,7 @@ def score(
         groups = list(_groups(keys.iloc[members], list(keys)))
         sets = [losses[members[own]] for _, own in groups]
         best = [points[pareto.front_of(points)] for points in sets]
-        shares = shares_by_seed(best, [labels.get("seed") for labels, _ in groups])
+        shares = shares_by_seed(best, [labels.get(seed_key) for labels, _ in groups])
         for (labels, _), points, front, share in zip(groups, sets, best, shares, strict=True):
             unit = (front - ideal) / extent
             volume = pareto.hypervolume(*((unit,) if corner is None else (front, corner * signs)))
@@ -87,21 +109,27 @@ def _signs(objectives: Mapping[str, str]) -> Array:
 
 
 def _read(
-    source: Source, objectives: Mapping[str, str], by: list[str]
+    source: Source, objectives: Mapping[str, str], by: list[str], failed_values: Sequence[float]
 ) -> tuple[pd.DataFrame, Array]:
     """The grouping columns, and the objectives minimised: NaN in a row that cannot be scored."""
     is_file = not isinstance(source, pd.DataFrame)
-    table = source if isinstance(source, pd.DataFrame) else read_table(os.fspath(source))
+    table = (
+        source if isinstance(source, pd.DataFrame) else read_table(source, shared_calls_once=False)
+    )
     try:
-        losses = np.column_stack([numbers(table[need_column(table, str(n))]) for n in objectives])
+        cells = [table[column_named(table, str(name))] for name in objectives]
+        used = [*(str(each.name) for each in cells), *by]
+        unscored = np.logical_or(*run_states(table, cells, used))
+        answered = ~unscored & np.all([each.notna() for each in cells], axis=0)
+        unscored[answered] = infeasible_rows(table[answered], used[: len(cells)])
+        cells = [each.mask(unscored) for each in cells]
+        losses = np.column_stack([numbers(each) for each in cells])
+        losses[penalty_rows(cells, failed_values, len(table))] = math.nan
         if is_file and "set" in by and find_column(table, "set") is None:
             table["set"] = np.cumsum(np.diff(table.index, prepend=-1) > 1)  # blank lines part them
         keys = pd.DataFrame({name: table[need_column(table, name)] for name in by}, table.index)
         if taken := set(by) & set(COLUMNS):
             raise InputError(f"{taken.pop()!r} is a column of the answer; rename that column")
-        if "feasible" in table:
-            said = table["feasible"].astype(str).str.casefold()
-            losses[said.isin(["false", "no", "0", "0.0"])] = math.nan
         if not np.isfinite(losses).all(axis=1).any():
             raise InputError("no row is feasible and has a number for every objective")
     except InputError as error:
@@ -109,7 +137,7 @@ def _read(
     return keys, losses * _signs(objectives)
 
 
-def _groups(keys: pd.DataFrame, by: list[Any]) -> Iterator[tuple[dict[str, Any], Array]]:
+def _groups(keys: pd.DataFrame, by: list[Any]) -> Iterator[tuple[dict[Any, Any], Array]]:
     """(labels, positions of the rows), in the order of the table."""
     if not by:
         yield {}, np.arange(len(keys))

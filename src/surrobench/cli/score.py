@@ -8,6 +8,11 @@ import typer
 
 from surrobench.core.errors import InputError
 
+FailedValues = Annotated[
+    list[float] | None,
+    typer.Option(metavar="V", help="Outputs equal to V are failed runs. May be repeated."),
+]
+
 
 def score(
     fronts: Annotated[Path, typer.Argument(metavar="FRONTS.csv")],
@@ -24,6 +29,7 @@ def score(
         Path | None,
         typer.Option(metavar="FILE", help="For the scales and IGD+. [default: that of all rows]"),
     ] = None,
+    failed_value: FailedValues = None,
 ) -> None:
     """Print the Pareto indices of results made elsewhere, as CSV."""
     from surrobench.analysis import score as analysis
@@ -42,8 +48,13 @@ def score(
             f"--reference-point {reference_point}: write numbers, as in 10,10"
         ) from None
     groups = [name.strip() for name in by.split(",") if name.strip()]
-    table = analysis.score(fronts, goals, groups, point or None, reference_front)
+    table = analysis.score(
+        fronts, goals, groups, point or None, reference_front, failed_value or ()
+    )
     print(*table.attrs["notes"], sep="\n", file=sys.stderr)
     if left_out := table["left_out"].sum():
-        print(f"Rows left out, as infeasible or lacking a number: {left_out}.", file=sys.stderr)
+        print(
+            f"Rows left out, as infeasible, failed or lacking a number: {left_out}.",
+            file=sys.stderr,
+        )
     print(to_csv(table), end="")

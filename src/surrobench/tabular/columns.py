@@ -1,88 +1,30 @@
-"""Match a user's table to a problem's variables and outputs.
-
-Errors name a row by the frame's index, which the table reader sets to the file's line numbers.
-"""
+"""Match a user's table to a problem's variables and outputs."""
 
 import math
-import unicodedata
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from surrobench.core.definition import Definition
-from surrobench.core.errors import InputError, unknown
+from surrobench.core.errors import InputError
 from surrobench.core.space import Variable
 from surrobench.core.types import Array, Columns
+from surrobench.tabular.failures import penalty_rows
+from surrobench.tabular.flags import run_states
+from surrobench.tabular.values import (
+    find_column,
+    left_out_note,
+    listed,
+    match_choices,
+    need_column,
+    numbers,
+    refuse_cells,
+)
 
-
-def _plain(name: object) -> str:
-    return " ".join(str(name).split()).casefold()
-
-
-def listed(rows: Sequence[Any], most: int = 5) -> str:
-    return ", ".join(map(str, rows[:most])) + (", ..." if len(rows) > most else "")
-
-
-def find_column(frame: pd.DataFrame, name: str, others: Iterable[str] = ()) -> Any | None:
-    """The column called `name`: exactly, or else but for letter case and spacing.
-
-    A column that is exactly one of `others` belongs to that name (`t` and `T` may both exist).
-    """
-    found = [column for column in frame.columns if str(column) == name] or [
-        column
-        for column in frame.columns
-        if _plain(column) == _plain(name) and str(column) not in others
-    ]
-    if len(found) > 1:
-        raise InputError(f"columns {found[0]!r} and {found[1]!r} could both be {name!r}")
-    return found[0] if found else None
-
-
-def need_column(frame: pd.DataFrame, name: str, others: Iterable[str] = ()) -> Any:
-    if (column := find_column(frame, name, others)) is None:
-        raise unknown("column", name, frame.columns)
-    return column
-
-
-def numbers(cells: pd.Series) -> Array:
-    """A column as floats, NaN where empty; text is an error that names the cell."""
-    values = pd.to_numeric(cells, errors="coerce")
-    _refuse(cells, (values.isna() & cells.notna()).to_numpy(), "is not a number")
-    return values.to_numpy(dtype=float, na_value=math.nan, copy=True)
-
-
-def _refuse(cells: pd.Series, bad: Array, reason: str) -> None:
-    if bad.any():
-        i = int(np.argmax(bad))
-        cell = "an empty cell" if pd.isna(cells.iloc[i]) else repr(cells.tolist()[i])
-        raise InputError(f"row {cells.index[i]}, column {cells.name!r}: {cell} {reason}")
-
-
-def label_key(cell: Any) -> str:
-    """What two spellings of one choice have in common."""
-    text = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
-    return _plain(unicodedata.normalize("NFKC", text)).rstrip(".")
-
-
-def match_choices(cells: pd.Series, choices: Sequence[Any]) -> Array:
-    """The choice that each cell stands for, or None. A table holds the name "1.10" as 1.1."""
-    spelt = defaultdict(list)
-    for each in choices:
-        spelt[label_key(each)].append(each)
-    numeric = pd.to_numeric(pd.Series(choices, dtype=object), errors="coerce").to_numpy()
-    exact, meant = {each: each for each in choices}, {}
-    for cell in cells.dropna().unique().tolist():
-        found = {exact[cell]} if cell in exact else set(spelt[label_key(cell)])
-        if cell not in exact and not isinstance(cell, str):
-            found |= {choices[j] for j in np.flatnonzero(numeric == cell).tolist()}
-        if len(found) > 1:
-            reason = f"could be more than one of {listed(choices, 12)}; rename those choices"
-            _refuse(cells, (cells == cell).to_numpy(), reason)
-        meant[cell] = found.pop() if found else None
-    return np.array([meant.get(cell) for cell in cells], dtype=object)
+ROUNDING = 0.05  # of the distance to the next legal value
 
 
 def _values(variable: Variable, cells: pd.Series, bounded: bool, gaps: bool) -> Array:
@@ -90,17 +32,17 @@ def _values(variable: Variable, cells: pd.Series, bounded: bool, gaps: bool) -> 
     if gaps:
         return values
     if variable.choices:
-        _refuse(cells, pd.isna(values), f"is not one of {listed(variable.choices, 50)}")
+        refuse_cells(cells, pd.isna(values), f"is not one of {listed(variable.choices, 50)}")
         return values if variable.unordered else np.array(values.tolist())
-    _refuse(cells, ~np.isfinite(values), "is not a number")
+    refuse_cells(cells, ~np.isfinite(values), "is not a number")
     if bounded or variable.levels == 1:
         slack = 1e-6 * (variable.high - variable.low or abs(variable.high))
         outside = (values < variable.low - slack) | (values > variable.high + slack)
-        _refuse(cells, outside, f"is outside {variable.low:g} to {variable.high:g}")
+        refuse_cells(cells, outside, f"is outside {variable.low:g} to {variable.high:g}")
     if variable.scale == "log":
-        _refuse(cells, values <= 0, "is not above 0, as a log scale needs")
+        refuse_cells(cells, values <= 0, "is not above 0, as a log scale needs")
     if variable.type == "integer":
-        _refuse(cells, values % 1 != 0, "is not a whole number")
+        refuse_cells(cells, values % 1 != 0, "is not a whole number")
         return values.astype(int)
     return values
 
@@ -126,34 +68,86 @@ def read_designs(
     return designs
 
 
-def failed_rows(frame: pd.DataFrame, others: Iterable[str] = ()) -> Array:
-    """Which rows a column `failure` marks as failed."""
-    if (column := find_column(frame, "failure", others)) is None:
-        return np.zeros(len(frame), dtype=bool)
-    no = ("", "0", "0.0", "no", "false", "ok", "none", "-")
-    return np.array([pd.notna(cell) and _plain(cell) not in no for cell in frame[column]], bool)
+def _to_stderr(note: str) -> None:
+    print(note, file=sys.stderr)
 
 
 def read_runs(
-    problem: Definition, frame: pd.DataFrame
+    problem: Definition, frame: pd.DataFrame, tell: Callable[[str], None] = _to_stderr
 ) -> tuple[dict[str, Array], dict[str, Array]]:
     """Past runs: (the finished ones with their outputs, the designs still running).
 
-    A row with a `failure` has failed, and its outputs become NaN. Any other row with empty
-    outputs is still running. Designs beyond the bounds are kept: a model can learn from them.
+    A failed row, by a flag or a penalty value, has NaN in every output. Any other row with no
+    outputs is still running, and one that lacks some has NaN in those alone. Designs beyond the
+    bounds are kept: a model can learn from them. `tell` gets a sentence for what was assumed.
     """
+    frame, notes = legal_rows(problem, frame)
     designs, names = read_designs(problem, frame, bounded=False), _names(problem)
-    failed = failed_rows(frame)
     used = [o for o in problem.outputs if o.goal or o.low is not None or o.high is not None]
-    cells = {o.name: frame[need_column(frame, o.name, names)].mask(failed) for o in used}
+    cells = {o.name: frame[need_column(frame, o.name, names)] for o in used}
+    failed, running = run_states(frame, list(cells.values()), names)
+    cells = {name: each.mask(failed | running) for name, each in cells.items()}
+    # As in a call, a penalty in any output fails the row: a misfit may be computed from it.
+    others = [find_column(frame, o.name, names) for o in problem.outputs if o not in used]
+    also = frame[[k for k in others if k is not None]].select_dtypes("number")
+    checked = [*cells.values(), *(each.mask(failed | running) for _, each in also.items())]
+    penalised = penalty_rows(checked, problem.failed_values, len(frame))
+    penalised |= np.any([np.isinf(numbers(each)) for each in cells.values()], axis=0)
+    if penalised.any():
+        where = listed(frame.index[penalised].tolist())
+        notes.append(f"Rows with a penalty value count as failed runs (row {where}).")
     outputs = {o.name: np.full(len(frame), math.nan) for o in problem.outputs}
-    outputs |= {name: numbers(each) for name, each in cells.items()}
-    running = ~failed & np.all([np.isnan(outputs[name]) for name in cells], axis=0)
-    for name, each in cells.items():
-        bad = ~np.isfinite(outputs[name]) & ~running & ~failed
-        _refuse(each, bad, "is not a finite number; mark a failed run in a column 'failure'")
+    outputs |= {name: numbers(each.mask(penalised)) for name, each in cells.items()}
+    running = ~(failed | penalised) & np.all([np.isnan(outputs[name]) for name in cells], axis=0)
+    for note in notes:
+        tell(note)
     finished = {name: values[~running] for name, values in (designs | outputs).items()}
     return finished, {name: values[running] for name, values in designs.items()}
+
+
+def legal_rows(problem: Definition, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The rows whose choices and integers are legal values, and a sentence for each change.
+
+    A number that is a legal value but for rounding is read as that. A model has no place for any
+    other number or name, and to move it to the nearest would train on a run that was never made.
+    """
+    notes, names, kept = [], _names(problem), np.ones(len(frame), dtype=bool)
+    for each in problem.variables:
+        column = find_column(frame, each.name, names)
+        if column is None or not (each.choices or each.type == "integer"):
+            continue
+        cells, legal = frame[column], _legal_values(each, frame[column])
+        off = pd.isna(legal) & cells.notna().to_numpy()
+        moved = pd.notna(legal) & (not each.unordered) & (legal != cells.to_numpy())
+        if moved.any():
+            first, where = moved.argmax(), listed(frame.index[moved].tolist())
+            notes.append(
+                f"Read {each.name} = {cells.iloc[first]} as {legal[first]:g} (row {where})."
+            )
+            frame = frame.copy()
+            frame[column] = cells.mask(moved, pd.Series(legal, cells.index, dtype=float))
+        if off.any():
+            allowed = f"one of {listed(each.choices, 12)}" if each.choices else "a whole number"
+            why = f"whose {each.name}, such as {cells[off].tolist()[0]!r}, is not {allowed}"
+            notes.append(left_out_note(frame, off, why))
+            kept &= ~off
+    if len(frame) and not kept.any():
+        raise InputError(" ".join(["no row is a design of this problem.", *notes]))
+    return frame[kept], notes
+
+
+def _legal_values(variable: Variable, cells: pd.Series) -> Array:
+    """The value that each cell stands for, or None or NaN."""
+    if variable.unordered or len(variable.choices) == 1:
+        return match_choices(cells, variable.choices)
+    values = numbers(cells)
+    if not variable.choices:
+        return np.where(np.isclose(values, np.rint(values), 0, ROUNDING), np.rint(values), math.nan)
+    levels = np.sort(np.array(variable.choices, dtype=float))
+    spacing = np.minimum(np.diff(levels, prepend=-math.inf), np.diff(levels, append=math.inf))
+    nearest = np.abs(values[:, None] - levels).argmin(axis=1)
+    near = np.abs(values - levels[nearest]) <= ROUNDING * spacing[nearest]
+    return np.where(near, levels[nearest], math.nan)
 
 
 def evaluate_frame(

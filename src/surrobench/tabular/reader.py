@@ -1,35 +1,49 @@
-"""The one reader of users' tables: CSV, TSV, columns of spaces and xlsx."""
+"""The one reader of users' tables: CSV, TSV, columns of spaces, xlsx and results folders."""
 
+import os
 import re
+from collections import Counter
 from pathlib import Path
-from statistics import median_low, mode
 
 import numpy as np
 import pandas as pd
 
 from surrobench.core.errors import InputError
-from surrobench.tabular.cells import SAMPLE, Row, text_rows, workbook_rows
-from surrobench.tabular.numbers import is_number, is_word, typed
+from surrobench.tabular.cells import Row, components, text_rows
+from surrobench.tabular.evaluations import EVALUATIONS, read_evaluations
+from surrobench.tabular.header import blocks
+from surrobench.tabular.numbers import is_word, typed
+from surrobench.tabular.workbook import workbook_rows
 
 MAX_BYTES = 200_000_000
 _WORKBOOKS = (".xlsx", ".xlsm")
 
 
-def read_table(path: str | Path) -> pd.DataFrame:
-    """The table in a file, indexed by the file's line numbers.
+def read_table(path: str | os.PathLike[str], shared_calls_once: bool = True) -> pd.DataFrame:
+    """The table in a file or a results folder, indexed by the file's line numbers.
 
     Columns have the header's names, or else `1`, `2`, ... Titles above the header, units below
     it, comments and empty rows are passed over. An empty cell is NaN.
-    `runs.xlsx#March` names a sheet.
+    `runs.xlsx#March` names a sheet, and `results/study#beam` a problem. A call that several runs
+    of a study share is one row, unless `shared_calls_once` is false.
     """
-    book, _, sheet = str(path).rpartition("#")
-    named = book.lower().endswith(_WORKBOOKS)
-    file = Path(book if named else path)
+    whole, _, part = os.fspath(path).rpartition("#")
+    has_parts = whole.lower().endswith(_WORKBOOKS) or (whole and Path(whole).is_dir())
+    named = has_parts and not Path(path).exists()
+    source = Path(whole if named else path)
+    file = source / EVALUATIONS if source.is_dir() else source
     try:
+        if file != source and not file.exists():
+            raise InputError(
+                f"this folder has no {EVALUATIONS}; if it holds a study's results, "
+                "`surrobench report` writes that file"
+            )
         if file.stat().st_size > MAX_BYTES:
             raise InputError(f"larger than {MAX_BYTES // 10**6} MB; keep the rows you need")
+        if file != source:
+            return read_evaluations(source, part if named else None, shared_calls_once)
         if file.suffix.lower() in _WORKBOOKS:
-            return _frame(workbook_rows(file, sheet if named else None), spaced=False)
+            return _frame(workbook_rows(file, part if named else None), spaced=False)
         return _frame(*text_rows(file))
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from None
@@ -37,91 +51,66 @@ def read_table(path: str | Path) -> pd.DataFrame:
         raise InputError(f"{path}: {error}") from None
 
 
-def _filled(row: Row) -> int:
-    return sum(map(bool, row.cells))
-
-
-def _named(row: Row) -> int:
-    """How many columns it would name. A saved frame leaves the corner above its index empty."""
-    return _filled(row) + (not row.cells[0])
-
-
-def _header(rows: list[Row], spaced: bool) -> Row | None:
-    """The row with the most names above the first row of plain data, unless it is a mere title."""
-    data = [row for row in rows if not row.comment][:SAMPLE] or rows
-    body = data[len(data) // 2 :]
-    filled = median_low(map(_filled, body))
-    numeric = {j for row in body for j, cell in enumerate(row.cells) if is_number(cell)}
-    numeric = {j for j in numeric if 2 * sum(_word_at(row, j) for row in body) < len(body)}
-    plain = (
-        row
-        for row in data
-        if 2 * _filled(row) > filled
-        and any(map(is_number, row.cells))
-        and not any(_word_at(row, j) for j in numeric)
-    )
-    first = next(plain, None)
-    above = [
-        row
-        for row in rows[:SAMPLE]
-        if (first is None or row.line < first.line)
-        and (_filled(row) == filled if spaced or row.comment else 2 * _named(row) > filled)
-    ]
-    if above := [row for row in above if not _is_spoilt(row)]:
-        return max(above, key=lambda r: (not r.comment, len(set(filter(is_word, r.cells)))))
-    if first and filled > 2:  # a frame saved without names has its columns' numbers for a header
-        counts = [[str(start + j) for j in range(_filled(first))] for start in (0, 1)]
-        whole = all(cell.lstrip("-").isdigit() for row in body for cell in row.cells if cell)
-        if list(filter(None, first.cells)) in counts and not whole:
-            return first
-    return None
-
-
-def _is_spoilt(row: Row) -> bool:
-    """Whether it is data with one stray word. Numbers in a header, such as times, increase."""
-    values = [float(cell) for cell in row.cells if re.fullmatch(r"-?\d+(\.\d*)?", cell)]
-    return sum(map(is_word, row.cells)) == 1 and values != sorted(values)
-
-
-def _word_at(row: Row, j: int) -> bool:
-    return j < len(row.cells) and is_word(row.cells[j])
-
-
-def _holds_units(row: Row, below: Row) -> bool:
-    """Whether a row has no number, but some text above each of two or more."""
-    above = [a for a, b in zip(row.cells, below.cells, strict=False) if a and is_number(b)]
-    return len(above) > 1 and not any(map(is_number, row.cells))
-
-
 def _frame(rows: list[Row], spaced: bool) -> pd.DataFrame:
     if not rows:
         raise InputError("the file is empty")
-    header = _header(rows, spaced)
-    rows = [row for row in rows if not row.comment]
-    if header:
-        names = header.cells
-        rows = [row for row in rows if row.line > header.line and row.cells != names]
-        rows = rows[1:] if len(rows) > 1 and _holds_units(rows[0], rows[1]) else rows
-    else:
-        start = next((i for i, row in enumerate(rows) if any(map(is_number, row.cells))), 0)
-        rows = rows[start:]
-        names = [""] * mode([len(row.cells) for row in rows] or [0])
-    for row in rows:
-        if any(row.cells[len(names) :]) or (spaced and len(row.cells) < len(names)):
-            fix = "write NaN for a missing value" if spaced else "quote a cell that holds a comma"
-            raise InputError(f"row {row.line} has {len(row.cells)} cells, not {len(names)}; {fix}")
-    columns = [[r.cells[j] if j < len(r.cells) else "" for r in rows] for j in range(len(names))]
-    kept = [(name, cells) for name, cells in zip(names, columns, strict=True) if name or any(cells)]
+    columns: dict[tuple[str, int], list[str]] = {}  # by name and occurrence, as names may repeat
+    lines: list[int] = []
+    for names, block in blocks(rows, spaced):
+        _check_widths(block, len(names), spaced)
+        seen: Counter[str] = Counter()
+        for j, name in enumerate(names):
+            seen[name] += 1
+            cells = columns.setdefault((name, seen[name]), [""] * len(lines))
+            cells += [row.cells[j] if j < len(row.cells) else "" for row in block]
+        lines += [row.line for row in block]
+        for cells in columns.values():
+            cells += [""] * (len(lines) - len(cells))
+    used = [(name, cells) for (name, _), cells in columns.items() if name or any(cells)]
+    kept = [each for name, cells in used for each in _by_component(name, cells, spaced)]
     if not kept:
         raise InputError("the file holds only comments")
-    frame = typed(
-        [name or str(j) for j, (name, _) in enumerate(kept, 1)],
-        [cells for _, cells in kept],
-        [row.line for row in rows],
-    )
+    names = [name or str(j) for j, (name, _) in enumerate(kept, 1)]
+    frame = typed(names, [cells for _, cells in kept], lines)
     if _ends_in_totals(frame):
         raise InputError(f"row {frame.index[-1]} holds the totals of the rows above; delete it")
     return frame
+
+
+def _check_widths(rows: list[Row], width: int, spaced: bool) -> None:
+    for row in rows:
+        if any(row.cells[width:]) or (spaced and len(row.cells) < width):
+            fix = "write NaN for a missing value" if spaced else "quote a cell that holds a comma"
+            raise InputError(f"row {row.line} has {len(row.cells)} cells, not {width}; {fix}")
+
+
+def _by_component(name: str, cells: list[str], spaced: bool) -> list[tuple[str, list[str]]]:
+    """A column for each component if the cells are vectors of one length, else the column itself.
+
+    In a delimited file, vectors of whole numbers are labels, such as the ply angles (0 90 0).
+    """
+    first = next(filter(is_word, cells[:100]), "")
+    if not (size := len(components(first))) or not (spaced or any("." in each for each in cells)):
+        return [(name, cells)]
+    vectors = [components(cell) if is_word(cell) else [cell] * size for cell in cells]
+    if any(len(each) != size for each in vectors):
+        return [(name, cells)]
+    return list(
+        zip(_component_names(name, size), map(list, zip(*vectors, strict=True)), strict=True)
+    )
+
+
+def _component_names(name: str, size: int) -> list[str]:
+    """`U` gives U_x, U_y and U_z; `forces(pressure viscous)` gives forces_pressure_x and so on."""
+    if not name:
+        return [""] * size
+    stems = [name]
+    if found := re.fullmatch(r"([^()]*)\((\w+(?:[ ,]+\w+)+)\)", name):
+        parts = [f"{found[1].strip()}_{part}".lstrip("_") for part in re.findall(r"\w+", found[2])]
+        stems = stems if size % len(parts) else parts
+    each = size // len(stems)
+    suffixes = "xyz" if each == 3 else range(1, each + 1)
+    return stems if each == 1 else [f"{stem}_{suffix}" for stem in stems for suffix in suffixes]
 
 
 def _ends_in_totals(frame: pd.DataFrame) -> bool:

@@ -13,19 +13,22 @@ import pandas as pd
 from surrobench.core.errors import InputError
 from surrobench.core.space import Variable
 from surrobench.core.types import Array
-from surrobench.tabular.columns import (
-    failed_rows,
-    find_column,
+from surrobench.tabular.failures import penalty_rows
+from surrobench.tabular.flags import run_states
+from surrobench.tabular.grammar import is_number
+from surrobench.tabular.rest import other_columns as other_columns
+from surrobench.tabular.values import LEFT_OUT as LEFT_OUT
+from surrobench.tabular.values import (
     label_key,
+    left_out_note,
     listed,
     match_choices,
     need_column,
     numbers,
 )
-from surrobench.tabular.numbers import is_number
 
 ROW = "(row)"  # a column of each row's line in the file
-LEFT_OUT = "Left out"  # how a note about lost rows begins
+PENALISED = "with a penalty value, as failed runs"
 MAX_CHOICES = 50
 _QUANTITY = re.compile(r"[$€£(<>~]?\s*[-+−]?\d[\d.,' ]*\D*")  # such as 5 mm, 12% or (3)
 
@@ -103,13 +106,23 @@ def read_records(
     inputs: Mapping[str, Mapping[str, Any]],
     outputs: Sequence[str],
     choices: Iterable[str] = (),
+    failed_values: Sequence[float] = (),
 ) -> Records:
-    """`inputs` gives each input what is known of its `Variable`; the rest comes from the table."""
+    """`inputs` gives each input what is known of its `Variable`; the rest comes from the table.
+
+    A row is left out if it is flagged as failed or running, or an output holds a penalty value or
+    one of `failed_values`.
+    """
     names, choices = [*inputs, *outputs], set(choices)
-    failed = failed_rows(table, names)
-    if failed.all() and len(table):
-        raise InputError("column 'failure' marks every row as failed; rename it if that is not so")
-    cells = {name: table[need_column(table, name, names)].mask(failed) for name in names}
+    cells = {name: table[need_column(table, name, names)] for name in names}
+    flagged, running = run_states(table, [cells[name] for name in outputs], names)
+    if flagged.all() and len(table):
+        raise InputError("a flag marks every row as failed; rename its column if that is not so")
+    cells = {name: each.mask(flagged | running) for name, each in cells.items()}
+    penalised = penalty_rows([cells[name] for name in outputs], failed_values, len(table))
+    if (failed := flagged | running | penalised).all() and penalised.any():
+        raise InputError("every finished row has a penalty value; from 1e30, use larger units")
+    cells = {name: each.mask(penalised) for name, each in cells.items()}
     columns = {name: _input(cells[name], name in choices) for name in inputs}
     columns |= {name: numbers(cells[name]) for name in outputs}
     present = {name: _present(values) for name, values in columns.items()}
@@ -121,13 +134,10 @@ def read_records(
     if not kept.any():
         raise InputError("no row has all its inputs and an output")
     gappy = listed([name for name in inputs if not (present[name] | failed).all()])
-    lost = {"marked as failed": failed, f"with a gap in the input {gappy}": ~failed & ~has_inputs}
+    lost = {"marked as failed": flagged, "still running": running, PENALISED: penalised}
+    lost |= {f"with a gap in the input {gappy}": ~failed & ~has_inputs}
     lost |= {f"without a finite {name}": has_inputs & ~present[name] for name in outputs}
-    notes = [
-        f"{LEFT_OUT} {rows.sum():,} of {len(table):,} rows {why} (row {listed(table.index[rows])})."
-        for why, rows in lost.items()
-        if rows.any()
-    ]
+    notes = [left_out_note(table, rows, why) for why, rows in lost.items() if rows.any()]
     columns |= {name: np.where(present[name], columns[name], math.nan) for name in outputs}
     lines = table.index if table.index.dtype.kind == "i" else np.arange(len(table))
     columns = {k: v[kept] for k, v in (columns | {ROW: np.asarray(lines)}).items()}
@@ -144,17 +154,3 @@ def _assumed(variable: Variable, given: Mapping[str, Any]) -> str:
     if variable.scale == "log" and "scale" not in given:
         return f"{variable.name} spans decades, so models see its logarithm."
     return ""
-
-
-def _counts_rows(cells: pd.Series) -> bool:
-    return any(cells.tolist() == list(range(start, start + len(cells))) for start in (0, 1))
-
-
-def other_columns(table: pd.DataFrame, taken: Iterable[Any]) -> list[Any]:
-    """Every column that is not `taken`, empty, the mark of a failed run, or a mere row number.
-
-    As an input, a row number would hide that two rows are repeats.
-    """
-    taken = {*taken, find_column(table, "failure")}
-    rest = [name for name, cells in table.items() if name not in taken and cells.notna().any()]
-    return [name for name in rest if not _counts_rows(table[need_column(table, name)])] or rest

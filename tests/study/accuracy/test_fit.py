@@ -75,7 +75,7 @@ def test_a_grid_is_also_scored_with_whole_levels_left_out(fit):
 
 
 def test_rows_left_out_are_counted_for_each_output(fit):
-    table = noisy(30).assign(z=lambda t: t["a"], failure="")
+    table = noisy(30).assign(z=lambda t: t["a"] + t["b"], failure="")
     table.loc[0, "a"], table.loc[[1, 2], "y"], table.loc[3, "failure"] = np.nan, np.inf, "diverged"
     fitted = fit(table, outputs=["y", "z"])
     assert fitted.results.predictions.groupby("output").size().to_dict() == {"y": 26, "z": 28}
@@ -157,7 +157,7 @@ def test_an_edited_file_is_fitted_again(fit, tmp_path):
         ({"id": [f"run{i}" for i in range(20)]}, {}, "'id' has 20 different texts"),
         ({"a": 1, "b": 2}, {}, "differ in their inputs"),
         ({"note": ["x", "x"] + [None] * 18}, {}, "18 of 20 rows with a gap in the input note"),
-        ({"failure": 3.5}, {}, "marks every row as failed"),
+        ({"failure": 3}, {}, "marks every row as failed"),
         ({}, {"choices": "y"}, "is not an input"),
         ({"part": 1}, {"group": "part"}, "no group can be held out"),
     ],
