@@ -85,7 +85,7 @@ def test_noise_follows_the_seed_and_stays_out_of_the_record():
         ("bbob", {"function": 25}, "no function 25; it has 1 to 24"),
         ("bbob-noisy", {"function": 1}, "it has 101 to 130"),
         ("bbob-mixint", {"dimension": 2}, "it has 5, 10, 20, 40, 80, 160"),
-        ("bbob-biobj", {"instance": 0}, "no instance 0"),
+        ("bbob-biobj", {"instance": 16}, "no instance 16; it has 1 to 15"),
     ],
 )
 def test_what_is_not_in_a_suite_is_refused(name, options, message):

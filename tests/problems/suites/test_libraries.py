@@ -30,6 +30,8 @@ def test_pymoo_gives_objectives_inequalities_and_equalities(name, options, outpu
 
 def test_pymoos_optimum_is_the_published_one():
     assert sb.problem("pymoo", problem="g6").optimum == pytest.approx(-6961.81388)
+    assert sb.problem("pymoo", problem="g18").optimum is None
+    assert sb.problem("pymoo", problem="himmelblau").optimum is None  # its designs are misshapen
 
 
 @pytest.mark.parametrize(

@@ -66,13 +66,15 @@ def _source(name: str, options: dict[str, Any]) -> Any:
 def _optimum(source: Any) -> float | None:
     """pymoo's best value, if its own best design is feasible and gives it.
 
-    With equalities there is none, since their tolerance allows better designs.
+    With equalities there is none, since their tolerance allows better designs. For g18 pymoo has
+    -0.86574, and -0.86603 can be reached.
     """
-    if source.n_eq_constr or not type(source).__module__.startswith("pymoo.problems.single"):
+    kind = type(source)
+    if source.n_eq_constr or kind.__name__ == "G18" or ".problems.single." not in kind.__module__:
         return None
     best, value = source.pareto_set(), source.pareto_front()
-    if best is None or value is None:
+    if best is None or value is None or best.shape[1:] != (source.n_var,):
         return None
-    F, G = source.evaluate(np.atleast_2d(best)[:1].astype(float), return_values_of=["F", "G"])
+    F, G = source.evaluate(best[:1].astype(float), return_values_of=["F", "G"])
     agrees = np.isclose(F[0, 0], value[0, 0], rtol=1e-7, atol=1e-9) and (G <= 1e-7).all()
     return float(value[0, 0]) if agrees else None

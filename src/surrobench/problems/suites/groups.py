@@ -7,13 +7,12 @@ from typing import Any
 
 from surrobench.core.errors import InputError, unknown
 
-INSTANCES = range(1, 1001)
-
 
 @dataclass(frozen=True)
 class Suite:
     groups: Mapping[int, str]  # the group of each function
     dimensions: Sequence[int]
+    instances: Sequence[int] = range(1, 1001)
 
 
 def _runs(first: int, *groups: tuple[str, int]) -> dict[int, str]:
@@ -38,7 +37,9 @@ SUITES = {
         _SIZES,
     ),
     "bbob-biobj": Suite(
-        {k: f"{_BBOB[a]} + {_BBOB[b]}" for k, (a, b) in enumerate(_PAIRS, 1)}, _SIZES
+        {k: f"{_BBOB[a]} + {_BBOB[b]}" for k, (a, b) in enumerate(_PAIRS, 1)},
+        _SIZES,
+        range(1, 16),  # COCO has fixed no more; further ones depend on what else is asked for
     ),
     "bbob-constrained": Suite(
         _runs(1, ("separable", 18), ("ill-conditioned", 24), ("multimodal", 12)), _SIZES
@@ -52,7 +53,7 @@ def check_member(suite: str, function: Any, dimension: Any, instance: Any) -> No
     allowed: dict[str, tuple[Any, Sequence[int]]] = {
         "function": (function, list(SUITES[suite].groups)),
         "dimension": (dimension, SUITES[suite].dimensions),
-        "instance": (instance, INSTANCES),
+        "instance": (instance, SUITES[suite].instances),
     }
     for option, (value, legal) in allowed.items():
         if type(value) is not int or value not in legal:
