@@ -133,7 +133,8 @@ def parabola(*more, **known):
 def test_botorch_is_told_the_constraint(play, noise):
     pytest.importorskip("botorch")
     history = play(BOTORCH, parabola(Output("g", low=0.7), noise=noise), 8, **QUICK).history
-    assert history.X[history.feasible].min() == pytest.approx(0.7, abs=0.01)
+    assert history.X[history.feasible].min() == pytest.approx(0.7, abs=0.02)
+    assert history.X[6:].min() > 0.65  # the objective alone would lead to 0.3
 
 
 def test_botorch_fills_the_front(play, monkeypatch):

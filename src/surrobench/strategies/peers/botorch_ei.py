@@ -104,7 +104,7 @@ class Botorch(Peer):
             "prune_baseline": True,
         }
         if count == 1:
-            first = GenericMCObjective(lambda Z, X=None: Z[..., 0])
+            first = GenericMCObjective(_first_output)
             return logei.qLogNoisyExpectedImprovement(model, objective=first, **shared)
         F = Y[feasible, :count]
         return multi_logei.qLogNoisyExpectedHypervolumeImprovement(
@@ -114,6 +114,10 @@ class Botorch(Peer):
             alpha=get_default_partitioning_alpha(count),
             **shared,
         )
+
+
+def _first_output(samples: Any, X: Any = None) -> Any:
+    return samples[..., 0]
 
 
 def _fitted(X: Any, Y: Any, bounds: Any, names: list[int], noisy: bool) -> Any:
