@@ -113,6 +113,11 @@ def test_real_plateaus_levels_and_heavy_tails_pass(real):
     assert failures(runs().assign(f=lambda t: real(t["x"]), g=lambda t: real(t["x"]))) == []
 
 
+def test_rounded_outputs_that_agree_by_chance_pass():
+    f, g = np.random.default_rng(0).normal(1, 1, (2, 3000)).round(1)
+    assert failures(runs(3000).assign(f=f, g=g)) == []
+
+
 @pytest.mark.parametrize(("lacks", "has"), ["fg", "gf"])
 def test_a_row_that_lacks_one_output_keeps_the_other(lacks, has):
     table = runs(5)

@@ -32,10 +32,15 @@ def suspected_penalty(outputs: Array) -> tuple[int, float] | None:
     `outputs` is (rows, outputs), with NaN where there is no result. A plateau that the other
     values run up to is not suspect, and nor is a level of an output that has only a few.
     """
-    shared = np.empty(0)
+    shared = set()  # values that several rows hold in every output
     if outputs.shape[1] > 1:
         alike, counts = np.unique(outputs[np.ptp(outputs, axis=1) == 0, 0], return_counts=True)
-        shared = alike[(counts >= 3) & (alike != 0)]  # 0 in every output is often a symmetry
+        # 0 in every output is often a symmetry. Rounded outputs agree by chance, but not mostly.
+        shared = {
+            value
+            for value, rows in zip(alike[counts >= 3], counts[counts >= 3], strict=True)
+            if value != 0 and rows >= 0.8 * np.sum(outputs == value, axis=0).max()
+        }
     for j, column in enumerate(outputs.T):
         values, counts = np.unique(column[np.isfinite(column)], return_counts=True)
         if len(values) < 4:
@@ -43,7 +48,8 @@ def suspected_penalty(outputs: Array) -> tuple[int, float] | None:
         for end, rest in ((-1, values[:-1]), (0, values[1:])):
             if _stands_apart(values[end], counts[end], rest, values[end] in shared):
                 return j, float(values[end])
-        inner = np.isin(values[1:-1], shared) & (counts[1:-1] >= 3 * np.median(counts))
+        inner = np.isin(values[1:-1], list(shared))
+        inner &= counts[1:-1] >= 3 * np.maximum(counts[:-2], counts[2:])
         if len(values) > 5 and inner.any() and (values % 1).any():
             return j, float(values[1:-1][inner][0])
     return None
@@ -66,4 +72,4 @@ def _stands_apart(value: float, rows: int, rest: Array, in_every_output: bool) -
         return rows > 2 or gap > 2
     if rows == 2:
         return is_round and gap > 10
-    return gap > (0.5 if in_every_output else 2 if is_round else 100)
+    return gap > (0.5 if in_every_output and len(rest) >= 8 else 2 if is_round else 100)
