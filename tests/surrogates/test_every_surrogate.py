@@ -15,6 +15,7 @@ from surrobench.core.space import Variable
 from surrobench.strategies import STRATEGIES
 from surrobench.strategies.model_based.ask_tell import AskTell
 from surrobench.surrogates import SURROGATES
+from surrobench.surrogates.held_out import left_out_errors
 from surrobench.surrogates.make import make_surrogate
 
 OURS = [
@@ -90,8 +91,8 @@ def test_nothing_is_learnt_from_noise_whose_rows_are_repeated(name):
     X, y = np.repeat(rng.random((60, 2)), 2, axis=0), np.repeat(rng.normal(size=60), 2)
     model = quick(name).fit(X, y)
     assert r2_score(rng.normal(size=500), model.predict(rng.random((500, 2)))) < 0.05
-    if hasattr(model, "leave_one_out") and name not in ("gp", "kriging"):
-        assert r2_score(y, y - model.leave_one_out()) < 0.2
+    if hasattr(model, "leave_one_out"):
+        assert r2_score(y, y - left_out_errors(model, X, y)) < 0.2
 
 
 @pytest.mark.parametrize("name", OURS)

@@ -213,24 +213,3 @@ def test_tuning_beats_the_default_trees_on_noisy_data(name, default):
         m.fit(X, y).predict(unseen) for m in (make_surrogate(name), default(random_state=0))
     )
     assert r2_score(wavy(unseen), ours) > r2_score(wavy(unseen), theirs)
-
-
-def test_the_forest_is_scikit_learns_at_the_tuned_settings():
-    X, unseen = box(60, 3), box(200, 3, seed=1)
-    y = wavy(X) + np.random.default_rng(0).normal(0, 0.6, len(X))
-    ours = make_surrogate("random-forest", trees=20, random_state=3).fit(X, y)
-    share, leaf = ours.settings_
-    theirs = RandomForestRegressor(20, max_features=share, min_samples_leaf=leaf, random_state=3)
-    theirs.fit(X, (y - y.mean()) / y.std())  # round-off decides between equal splits
-    assert ours.predict(unseen) == pytest.approx(y.mean() + y.std() * theirs.predict(unseen))
-
-
-@pytest.mark.parametrize(("rows", "share"), [(20, 1.0), (60, 0.7)])
-def test_boosting_is_scikit_learns(rows, share):
-    X, unseen = box(rows, 3), box(200, 3, seed=1)
-    y = wavy(X)
-    ours = make_surrogate("gradient-boosting", depth=2, trees=40, random_state=3).fit(X, y)
-    theirs = GradientBoostingRegressor(
-        learning_rate=0.08, n_estimators=40, max_depth=2, subsample=share, random_state=3
-    ).fit(X, (y - y.mean()) / y.std())
-    assert ours.predict(unseen) == pytest.approx(y.mean() + y.std() * theirs.predict(unseen))

@@ -17,6 +17,7 @@ from surrobench.study.accuracy import model as models
 from surrobench.study.accuracy.samples import length, splits_of, usable
 from surrobench.study.accuracy.table import left_out
 from surrobench.study.entry import Entry, build_surrogate
+from surrobench.surrogates.held_out import fitted, predictions
 from surrobench.surrogates.tuning import subsample
 from surrobench.tabular.columns import beside, find_column, need_column, numbers
 from surrobench.tabular.records import label_key
@@ -122,8 +123,7 @@ def predict_rows(
                 surrogates[best["method"]], seed, problem=problem, output=output
             )
             limit = models.row_limit(model, results.stored.manifest.study.get("max_points"))
-            fitted = models.fitted(model, *subsample(X, known[output], limit))
-            mean, std = models.predictions(fitted, X_new)
+            mean, std = predictions(fitted(model, *subsample(X, known[output], limit)), X_new)
             keys = ["output", "design", "method"]
             own = results.predictions[(results.predictions[keys] == best[keys]).all(axis=1)]
             half = half_widths(own, std)

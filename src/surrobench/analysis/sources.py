@@ -22,6 +22,8 @@ from surrobench.metrics.prediction import r_squared
 from surrobench.study.entry import Entry, build_surrogate, parse_entries, refuse_twins
 from surrobench.study.runner import count_jobs
 from surrobench.surrogates.capabilities import capabilities
+from surrobench.surrogates.folds import tuning_folds
+from surrobench.surrogates.held_out import held_out
 
 SIMULATOR = "simulator"
 MAX_SIZE = 100_000
@@ -167,10 +169,8 @@ def _check_size(entry: Entry, size: int, region: Region) -> None:
 
 def _cross_validated(entry: Entry, X: Array, y: Array) -> float:
     """R² on held-out points; NaN if a fold leaves too few to fit."""
-    from sklearn.model_selection import cross_val_predict
-
     try:
-        return float(r_squared(y, cross_val_predict(build_surrogate(entry), X, y, cv=FOLDS)))
+        return float(r_squared(y, y - held_out(build_surrogate(entry), X, y, tuning_folds(X))[0]))
     except Unsuitable:
         return math.nan
 

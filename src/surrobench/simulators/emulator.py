@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from surrobench.core.definition import Output
+from surrobench.core.definition import Definition, Output
 from surrobench.core.errors import InputError, Unsuitable
 from surrobench.core.hashing import digest, object_digest
 from surrobench.core.problem import Problem
@@ -18,6 +18,7 @@ from surrobench.core.types import Array, Columns
 from surrobench.metrics.errors import errors
 from surrobench.surrogates import folds
 from surrobench.surrogates.capabilities import capabilities
+from surrobench.surrogates.held_out import left_out_errors
 from surrobench.surrogates.make import make_surrogate
 from surrobench.surrogates.tuning import subsample
 from surrobench.tabular.columns import find_column, read_designs
@@ -95,7 +96,7 @@ def _read(
     records = read_records(table, inputs, [each.name for each in outputs], choices)
     found = {each.name: each for each in records.variables}
     whole = [each if isinstance(each, Variable) else found[each["name"]] for each in variables]
-    outline = Problem("", tuple(whole), tuple(outputs), dict)
+    outline = Definition("", tuple(whole), tuple(outputs))
     if not outline.space.dimension:
         raise InputError("every variable is fixed, so there is nothing to emulate")
     stated = [each for each in variables if isinstance(each, Variable)]
@@ -112,17 +113,12 @@ def _fit(spec: Any, X: Array, y: Array) -> tuple[Any, str]:
     model, rows = make_surrogate(spec), len(y)
     if limit := capabilities(model).max_points:
         X, y = subsample(X, y, min(limit, MAX_POINTS))
-    groups = folds.groups_of(list(X.T))
+    groups = folds.repeats(X)
     if groups.max() < 4:
         raise Unsuitable(f"needs at least 5 different designs, not {groups.max() + 1}")
     model.fit(X, y)
-    if hasattr(model, "leave_one_out") and groups.max() + 1 == len(y):
-        predicted, how = y - model.leave_one_out(), "leave-one-out"
-    else:
-        predicted, how = np.empty(len(y)), "cross-validation"
-        for test in folds.random_folds(groups, np.random.default_rng(0)):
-            predicted[test] = make_surrogate(spec).fit(X[~test], y[~test]).predict(X[test]).ravel()
-    found = errors(y, predicted)
+    how = "leave-one-out" if capabilities(model).has_leave_one_out else "cross-validation"
+    found = errors(y, y - left_out_errors(model, X, y, refits=10))
     used = f"{len(y):,} rows" if len(y) == rows else f"a random {len(y):,} of {rows:,} rows"
     note = f"has RMSE {found['rmse']:.3g} and R² {found['r2']:.4f} by {how} on {used}."
     return model, note + (" That is too poor to rank strategies by." if found["r2"] < POOR else "")

@@ -13,9 +13,10 @@ from annotated_types import Interval
 from scipy.special import softmax
 
 from surrobench.core.types import Array, Count
+from surrobench.surrogates.folds import tuning_folds
 from surrobench.surrogates.rbf_network import k_means
 from surrobench.surrogates.scaled import Scaled
-from surrobench.surrogates.tuning import descend, folds, mean_square, subsample
+from surrobench.surrogates.tuning import descend, mean_square, subsample
 
 RULES = (1, 2, 4, 8, 16, 32)
 MAX_COEFFICIENTS = 250
@@ -51,7 +52,7 @@ class Anfis(Scaled):
 
     def _tune(self, X: Array, y: Array) -> int:
         most = min(len(X), MAX_COEFFICIENTS) / (X.shape[1] + 1)
-        splits = folds(len(X), enough=60)
+        splits = tuning_folds(X, enough=60)
 
         def error(count: int) -> float:
             errors = [y[b] - self._learn(X[a], y[a], count)(X[b]) for a, b in splits]

@@ -15,8 +15,9 @@ from scipy.special import expit
 
 from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array, Count
+from surrobench.surrogates.folds import tuning_folds
 from surrobench.surrogates.scaled import Scaled
-from surrobench.surrogates.tuning import folds, mean_square
+from surrobench.surrogates.tuning import mean_square
 
 Width = Annotated[int, Interval(ge=1, le=200)]
 Hidden = Width | Annotated[tuple[Width, ...], Len(1, 2)]
@@ -59,7 +60,7 @@ class BayesianNetwork(Scaled):
             return train(start, self.widths_, X[rows], y[rows], 0.01, self.steps, SETTLING_STEPS)
 
         def best_of_splits() -> tuple[Array, float]:
-            tried = [(fresh(a), b) for a, b in folds(len(X))[: self.splits]]
+            tried = [(fresh(a), b) for a, b in tuning_folds(X)[: self.splits]]
             errors = [y[b] - forward(w, self.widths_, X[b])[-1][:, 0] for (w, _), b in tried]
             return tried[int(np.argmin([mean_square(each) for each in errors]))][0]
 

@@ -12,10 +12,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array
 from surrobench.surrogates.capabilities import capabilities
-from surrobench.surrogates.held_out import left_out_errors, refitted_errors
+from surrobench.surrogates.folds import tuning_folds
+from surrobench.surrogates.held_out import held_out, left_out_errors
 from surrobench.surrogates.make import Spec, inform, make_surrogate
 from surrobench.surrogates.scaled import merged, need_points
-from surrobench.surrogates.tuning import folds
 from surrobench.surrogates.weights import Rule, weights
 
 
@@ -72,7 +72,8 @@ class Ensemble(RegressorMixin, BaseEstimator):
                 if not np.isfinite(left_out).all():
                     raise Unsuitable("too few points to leave one out")
                 if self.rule == "validation":
-                    judged.append(refitted_errors(member, X, means, *folds(len(X), 4)[0]))
+                    quarter = tuning_folds(X, 4)[0]
+                    judged.append(held_out(member, X, means, [quarter])[0][quarter[1]])
             except Unsuitable as error:
                 self.skipped_[i] = str(error)
                 continue

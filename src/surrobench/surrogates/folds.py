@@ -1,13 +1,16 @@
-"""Ways to hold rows of a table out. A fold is the mask of the rows that it tests on."""
+"""Ways to hold rows out. Rows that share a number in `groups` are held out together."""
 
+import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from surrobench.core.types import Array, Generator
+
+Fold = tuple[Array, Array]  # the indices of the training rows and of the test rows
 
 FULL = 0.8  # a grid has at least this share of its points
 SMALL = 500  # rows up to which more folds are cheap
@@ -15,8 +18,14 @@ SMALL = 500  # rows up to which more folds are cheap
 
 def groups_of(columns: Sequence[Array]) -> Array:
     """A number for each row, the same for rows that agree in all the columns."""
-    frame = pd.DataFrame(dict(enumerate(columns)))
-    return frame.groupby(list(frame), sort=False, dropna=False).ngroup().to_numpy()
+    numbers: dict[Any, int] = {}
+    rows = zip(*(each.tolist() for each in columns), strict=True)
+    return np.array([numbers.setdefault(row, len(numbers)) for row in rows], dtype=int)
+
+
+def repeats(X: Array) -> Array:
+    """The groups of rows with the same inputs."""
+    return groups_of(list(X.T))
 
 
 def joined(groups: Array, others: Array) -> Array:
@@ -26,11 +35,16 @@ def joined(groups: Array, others: Array) -> Array:
     return groups_of([connected_components(links, directed=False)[1][groups]])
 
 
-def random_folds(groups: Array, rng: Generator) -> list[Array]:
-    """Whole groups dealt at random into 10 folds, or into 5 for a large table."""
-    count = min(10 if len(groups) <= SMALL else 5, groups.max() + 1)
-    fold = (rng.permutation(groups.max() + 1) % count)[groups]
-    return [fold == k for k in range(count)]
+def random_folds(groups: Array, rng: Generator | None = None, count: int = 0) -> list[Fold]:
+    """Whole groups dealt at random into `count` folds: by default 10, or 5 for a large table."""
+    count = min(count or (10 if len(groups) <= SMALL else 5), groups.max() + 1)
+    fold = ((rng or np.random.default_rng(0)).permutation(groups.max() + 1) % count)[groups]
+    return [_testing(fold == k) for k in range(count)]
+
+
+def tuning_folds(X: Array, count: int = 5, enough: int | None = None) -> list[Fold]:
+    """Random folds of a model's own training rows: all, or as many as test `enough` rows."""
+    return random_folds(repeats(X), count=count)[: math.ceil((enough or len(X)) * count / len(X))]
 
 
 def grid_axes(inputs: dict[str, Array]) -> Iterator[str]:
@@ -44,8 +58,12 @@ def grid_axes(inputs: dict[str, Array]) -> Iterator[str]:
                 yield name
 
 
-def level_folds(values: Array) -> list[Array]:
+def level_folds(values: Array) -> list[Fold]:
     """One inner level a fold: up to 8 evenly chosen ones, or 3 for a large table."""
     inner = np.unique(values)[1:-1]
     count = min(8 if len(values) <= SMALL else 3, len(inner))
-    return [values == inner[int((k + 0.5) * len(inner) / count)] for k in range(count)]
+    return [_testing(values == inner[int((k + 0.5) * len(inner) / count)]) for k in range(count)]
+
+
+def _testing(mask: Array) -> Fold:
+    return np.flatnonzero(~mask), np.flatnonzero(mask)

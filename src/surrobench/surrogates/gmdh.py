@@ -13,8 +13,9 @@ from itertools import islice
 import numpy as np
 
 from surrobench.core.types import Array, Count
+from surrobench.surrogates.folds import tuning_folds
 from surrobench.surrogates.scaled import Scaled, need_points
-from surrobench.surrogates.tuning import folds, mean_square, subsample
+from surrobench.surrogates.tuning import mean_square, subsample
 
 MAX_LAYERS = 12
 SELECTION_ROWS = 500
@@ -48,7 +49,7 @@ class Gmdh(Scaled):
         self.layers_ = list(islice(grow(X, y, self.neurons), depth))
 
     def _tune(self, X: Array, y: Array) -> int:
-        splits = folds(len(X), enough=60)
+        splits = tuning_folds(X, enough=60)
         networks = [_outputs(grow(X[a], y[a], self.neurons), X[b]) for a, b in splits]
         truth = np.concatenate([y[b] for _, b in splits])
         least, best = math.inf, 1

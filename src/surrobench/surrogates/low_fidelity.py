@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from surrobench.core.definition import Definition
 from surrobench.core.errors import InputError, Unsuitable, unknown
-from surrobench.core.problem import Problem
 from surrobench.core.types import Array
 
 
-def designs_of(problem: Problem, X: Array) -> dict[str, Array]:
+def designs_of(problem: Definition, X: Array) -> dict[str, Array]:
     """Every variable's values, from the features that a study shows its surrogates."""
     space, conditions = problem.space, problem.conditions
     U, end = X[:, : space.dimension].copy(), space.dimension
@@ -29,7 +29,7 @@ def designs_of(problem: Problem, X: Array) -> dict[str, Array]:
     return problem.decode(U, X[:, end:] if X.shape[1] > end else None)
 
 
-def answers(model: Any, X: Array, problem: Problem | None, batched: bool) -> dict[str, Array]:
+def answers(model: Any, X: Array, problem: Definition | None, batched: bool) -> dict[str, Array]:
     """Each output of a function or a fitted estimator, by name; "" names a lone one."""
     if problem is None:
         answer = getattr(model, "predict", model)(X)

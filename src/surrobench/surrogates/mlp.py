@@ -7,8 +7,9 @@ from sklearn.neural_network import MLPRegressor
 
 from surrobench.core.types import Array, Count, Positive
 from surrobench.surrogates.ann import Hidden
+from surrobench.surrogates.folds import tuning_folds
 from surrobench.surrogates.scaled import Scaled
-from surrobench.surrogates.tuning import capped, folds, subsample
+from surrobench.surrogates.tuning import capped, subsample
 
 DECAYS = (1.0, 0.1, 0.01, 1e-3, 1e-4)
 TUNING_STEPS = 60
@@ -37,7 +38,7 @@ class Mlp(Scaled):
     def _tune(self, X: Array, y: Array) -> float:
         errors = [
             [np.sum((n.predict(X[b]) - y[b]) ** 2) for n in self._path(X[a], y[a], DECAYS)]
-            for a, b in folds(len(X), enough=40)[:3]
+            for a, b in tuning_folds(X, enough=40)[:3]
         ]
         return DECAYS[np.sum(errors, axis=0).argmin()]
 

@@ -14,8 +14,9 @@ from annotated_types import Interval
 from numpy.polynomial.legendre import legvander
 
 from surrobench.core.types import Array
+from surrobench.surrogates.folds import tuning_folds
 from surrobench.surrogates.scaled import Scaled
-from surrobench.surrogates.tuning import folds, mean_square, subsample
+from surrobench.surrogates.tuning import mean_square, subsample
 
 Limit = Annotated[int, Interval(ge=1, le=20)]
 Shape = tuple[int, int]  # products, and coefficients of a factor
@@ -52,7 +53,7 @@ class Spgd(Scaled):
 
     def _tune(self, X: Array, y: Array) -> list[Shape]:
         """The shapes on the way to the one with the least cross-validated error."""
-        P, splits = _legendre(X, self.degree), folds(len(X), enough=60)[:3]
+        P, splits = _legendre(X, self.degree), tuning_folds(X, enough=60)[:3]
         models = [EMPTY] * len(splits)
 
         def tried(shape: Shape) -> tuple[float, Shape, list[Model]]:

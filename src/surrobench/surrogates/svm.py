@@ -7,9 +7,11 @@ import numpy as np
 from sklearn.svm import SVR
 
 from surrobench.core.types import Array, Positive
+from surrobench.surrogates.folds import tuning_folds
+from surrobench.surrogates.held_out import held_out
 from surrobench.surrogates.rbf import best_kernel, expand
 from surrobench.surrogates.scaled import LeaveOneOut, Scaled
-from surrobench.surrogates.tuning import capped, descend, folds, held_out_error, subsample
+from surrobench.surrogates.tuning import capped, descend, mean_square, subsample
 
 
 class Svr(Scaled):
@@ -32,15 +34,18 @@ class Svr(Scaled):
             self.machine_ = _machine(*found, steps=300 * len(X)).fit(X, y)
 
     def _tune(self, X: Array, y: Array) -> tuple[float, ...]:
-        splits = folds(len(X), enough=60)
+        splits = tuning_folds(X, enough=60)
         axes: list[Any] = [
             [self.width] if self.width else math.sqrt(X.shape[1]) * 2.0 ** np.arange(-6, 3),
             [self.C] if self.C else 10.0 ** np.arange(-1, 4),
             [self.epsilon] if self.epsilon else [0.003, 0.03, 0.2],
         ]
-        return descend(
-            lambda *each: held_out_error(_machine(*each, steps=50 * len(X)), X, y, splits), axes
-        )
+
+        def error(*settings: float) -> float:
+            errors = held_out(_machine(*settings, steps=50 * len(X)), X, y, splits)[0]
+            return mean_square(errors[np.concatenate([test for _, test in splits])])
+
+        return descend(error, axes)
 
     def _predict(self, X: Array) -> Array:
         return self.machine_.predict(X)

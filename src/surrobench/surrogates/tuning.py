@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -20,20 +20,6 @@ def subsample(X: Array, y: Array, most: int) -> tuple[Array, Array]:
         return X, y
     rows = np.random.default_rng(0).choice(len(X), most, replace=False)
     return X[rows], y[rows]
-
-
-def folds(rows: int, count: int = 5, enough: int | None = None) -> list[tuple[Array, Array]]:
-    """(training, held-out) rows of shuffled folds: all, or as many as hold out `enough` rows."""
-    fold = np.random.default_rng(0).permutation(rows) % count
-    used = min(count, rows, math.ceil((enough or rows) * count / rows))
-    return [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in range(used)]
-
-
-def held_out_error(model: Any, X: Array, y: Array, splits: Iterable[tuple[Array, Array]]) -> float:
-    """The mean squared error of a scikit-learn regressor over `splits`."""
-    return mean_square(
-        np.concatenate([y[b] - model.fit(X[a], y[a]).predict(X[b]) for a, b in splits])
-    )
 
 
 def mean_square(errors: Array) -> float:

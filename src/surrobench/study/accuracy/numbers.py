@@ -1,10 +1,11 @@
 """Score a surrogate on an output that is a number."""
 
-import time
+import math
 from typing import Any
 
 import numpy as np
 
+from surrobench.core.errors import Unsuitable
 from surrobench.core.problem import Problem
 from surrobench.core.types import Array
 from surrobench.metrics.errors import press
@@ -12,6 +13,7 @@ from surrobench.storage.journal import Journal
 from surrobench.study.accuracy import model as models
 from surrobench.study.accuracy.samples import Fold, length
 from surrobench.surrogates.capabilities import capabilities
+from surrobench.surrogates.held_out import each_fold, left_out_errors
 from surrobench.surrogates.tuning import subsample
 from surrobench.tabular.records import ROW
 
@@ -30,18 +32,21 @@ def assess_number(
     limit = models.row_limit(model, max_points)
     kept: list[dict[str, Array]] = []
     facts = []
-    for k, (train, test) in enumerate(folds):
-        X, y = subsample(models.features(space, train), train[output], limit)
-        start = time.process_time()
-        fitted = models.fitted(model, X, y)
-        seconds = time.process_time() - start
-        predicted, std = models.predictions(fitted, models.features(space, test))
-        squares = press(models.left_out(fitted, X, y, refit))
-        facts.append((len(y), seconds, squares, squares / len(y)))
+    data = (
+        (*subsample(models.features(space, a), a[output], limit), models.features(space, b))
+        for a, b in folds
+    )
+    for k, ((_, test), each) in enumerate(zip(folds, each_fold(model, data), strict=True)):
+        count = len(each.y)
+        try:
+            squares = press(left_out_errors(each.model, each.X, each.y, count if refit else 0))
+        except Unsuitable:
+            squares = math.nan
+        facts.append((count, each.seconds, squares, squares / count))
         kept.append({
             "row": test.get(ROW, np.arange(length(test)) + 1).astype(np.int32),
             "fold": np.full(length(test), k + 1, dtype=np.int16),
-            "true": test[output], "predicted": predicted, "std": std,
+            "true": test[output], "predicted": each.predicted, "std": each.std,
         })  # fmt: skip
         if problem.draw_fit:
             kept[-1]["inputs"] = space.encode(test)

@@ -1,6 +1,5 @@
 """Read a user's own snapshots and their parameters: .npy files or tables, a row a run."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ from surrobench.core.errors import InputError
 from surrobench.core.types import Array
 from surrobench.tabular.reader import read_table
 
-FIELD_SURROGATES = ("pod", "linear", "gp", *(["ezyrb"] if find_spec("ezyrb") else []))
+FIELD_SURROGATES = ("pod", "linear", "gp")
 
 
 def read_parameters(path: str | Path) -> pd.DataFrame:

@@ -107,7 +107,6 @@ def _problem(
         name,
         records.variables,
         (*map(Output, outputs), *(Output(k, shape=v.shape[1:]) for k, v in arrays.items())),
-        _no_simulator,
         identity=digest([array_digest(each) for each in (*columns.values(), groups)]),
         notes=tuple(notes),
         splits=partial(_splits, columns, first, groups, axes),
@@ -171,10 +170,10 @@ class _Rows(Mapping[str, Array]):
     """Some rows of a table, copied only when read: snapshots would not fit once for each fold."""
 
     columns: Columns
-    mask: Array
+    rows: Array
 
     def __getitem__(self, name: str) -> Array:
-        return self.columns[name][self.mask]
+        return self.columns[name][self.rows]
 
     def __contains__(self, name: object) -> bool:
         return name in self.columns
@@ -190,10 +189,6 @@ def _splits(
     columns: Columns, first: str, groups: Array, axes: Sequence[str], rng: Generator
 ) -> list[Split]:
     rows = partial(_Rows, columns)
-    masks = {first: folds.random_folds(groups, rng)}
-    masks |= {left_out(axis): folds.level_folds(columns[axis]) for axis in axes}
-    return [Split(name, [(rows(~m), rows(m)) for m in each]) for name, each in masks.items()]
-
-
-def _no_simulator(designs: Columns) -> Columns:
-    raise InputError("a table has no simulator; for an emulator, name it in a problem file")
+    dealt = {first: folds.random_folds(groups, rng)}
+    dealt |= {left_out(axis): folds.level_folds(columns[axis]) for axis in axes}
+    return [Split(name, [(rows(a), rows(b)) for a, b in each]) for name, each in dealt.items()]

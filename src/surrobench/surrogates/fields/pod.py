@@ -13,8 +13,8 @@ from surrobench.surrogates.bootstrap import Bootstrap
 from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.fields.basis import Basis, decompose
 from surrobench.surrogates.fields.spline import best_spline
+from surrobench.surrogates.folds import tuning_folds
 from surrobench.surrogates.make import Spec, make_surrogate
-from surrobench.surrogates.tuning import folds
 
 ENERGY = 0.99999  # kept by default where each mode costs a fit of its own
 MAX_BASES = 100
@@ -122,7 +122,7 @@ class Pod(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def _validated_counts(self, X: Array, y: Array) -> list[int]:
         """Keeping mode j changes a held-out run's squared error by (a_j − â_j)² − a_j²."""
         change = np.zeros((len(self._parts(y)), len(y)))
-        for train, test in folds(len(X)):
+        for train, test in tuning_folds(X):
             inner = Pod(self.regressor, None, self.energy, self.centre, self.basis)
             true = inner.fit(X[train], y[train]).coefficients(y[test])
             by_mode = (true - inner.regression_.predict(X[test])) ** 2 - true**2
