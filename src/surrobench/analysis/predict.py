@@ -11,14 +11,14 @@ from scipy.spatial import KDTree
 from surrobench.core.errors import InputError
 from surrobench.core.problem import Problem, Split
 from surrobench.core.types import Array, Columns
-from surrobench.metrics.errors import conformal_quantile
 from surrobench.results.base import Results
 from surrobench.study.accuracy import model as models
 from surrobench.study.accuracy.samples import length, splits_of, usable
-from surrobench.study.accuracy.table import left_out
+from surrobench.study.accuracy.table import left_out, whole_table
 from surrobench.study.entry import Entry, build_surrogate
 from surrobench.surrogates.held_out import fitted, predictions
 from surrobench.surrogates.tuning import subsample
+from surrobench.surrogates.validation import half_widths
 from surrobench.tabular.columns import beside, find_column, need_column, numbers
 from surrobench.tabular.records import label_key
 
@@ -67,34 +67,36 @@ def winner(results: Results, output: str, split: str) -> pd.Series | None:
 
 def _evidence(
     results: Results, output: str, splits: Sequence[Split], data: Columns, new: Columns
-) -> tuple[Split, pd.Series]:
-    """The hardest split that resembles the new rows: on a grid, they may lie between levels."""
+) -> tuple[list[Split], str]:
+    """The splits that resemble the new rows, and the surrogate to use.
+
+    On a grid, new rows may lie between levels, and the hardest such split then chooses.
+    """
     between = {left_out(k) for k, values in new.items() if not np.isin(values, data[k]).all()}
     like = [splits[0], *(split for split in splits[1:] if split.name in between)]
-    won = [(s, best) for s in like if (best := winner(results, output, s.name)) is not None]
+    won = [best for s in like if (best := winner(results, output, s.name)) is not None]
     if not won:
         first = results.runs[results.runs["output"] == output].iloc[0]
         why = f"{first['method']}: {first['reason']}"
         raise InputError(f"no surrogate could be fitted to {output}, so none can predict it; {why}")
-    return max(won, key=lambda each: each[1]["rmse"])
+    return like, max(won[1:] or won, key=lambda each: each["rmse"])["method"]
 
 
-def half_widths(held_out: pd.DataFrame, std: Array) -> Array:
-    """Half of each 95 % interval: the conformal quantile of the held-out errors.
+def _half_widths(
+    results: Results, output: str, method: str, like: list[Split], std: Array
+) -> Array:
+    """The widest that any of the splits gives, since each may test rows that the others do not."""
+    rows = results.predictions
+    rows = rows[(rows["output"] == output) & (rows["method"] == method)]
+    parts = rows[rows["design"].isin([each.name for each in like])].groupby("design", observed=True)
+    held_out = [((p["true"] - p["predicted"]).to_numpy(), p["std"].to_numpy()) for _, p in parts]
+    return np.max([half_widths(*each, std) for each in held_out], axis=0)
 
-    Where the model has a standard deviation s, errors are measured in units of s, so the interval
-    widens where the model is unsure. s is kept from vanishing at the training points.
-    """
-    size, own = (held_out["true"] - held_out["predicted"]).abs(), held_out["std"].to_numpy()
-    if not (np.isfinite(own).all() and (least := np.median(own) / 4) > 0):
-        return np.full(len(std), conformal_quantile(size.to_numpy()))
-    return conformal_quantile(size.to_numpy() / np.hypot(own, least)) * np.hypot(std, least)
 
-
-def _reach(problem: Problem, split: Split, output: str) -> float:
+def _reach(problem: Problem, splits: list[Split], output: str) -> float:
     """How far any held-out row lay from its training rows. No error was measured further out."""
     reach = 0.0
-    for fold in split.folds:
+    for fold in (fold for split in splits for fold in split.folds):
         train, test = (models.features(problem.space, usable(each, output)) for each in fold)
         reach = KDTree(train).query(test[:MAX_PROBES])[0].max(initial=reach)
     return reach * (1 + 1e-9)
@@ -110,26 +112,21 @@ def predict_rows(
     inside = {name: values[why == ""] for name, values in designs.items()}
     seed = int(results.runs["seed"].iloc[0])
     splits = splits_of(problem, seed)
-    train, test = splits[0].folds[0]
-    data = {name: np.concatenate([train[name], test[name]]) for name in train}
+    data = whole_table(splits[0])
     added: dict[str, Any] = {}
     for output in (each.name for each in problem.outputs):
-        split, best = _evidence(results, output, splits, data, inside)
+        like, method = _evidence(results, output, splits, data, inside)
         columns = np.full((3, len(table)), math.nan)
         if able.any():
             known, X_new = usable(data, output), models.features(problem.space, new)
             X = models.features(problem.space, known)
-            model = build_surrogate(
-                surrogates[best["method"]], seed, problem=problem, output=output
-            )
+            model = build_surrogate(surrogates[method], seed, problem=problem, output=output)
             limit = models.row_limit(model, results.stored.manifest.study.get("max_points"))
             mean, std = predictions(fitted(model, *subsample(X, known[output], limit)), X_new)
-            keys = ["output", "design", "method"]
-            own = results.predictions[(results.predictions[keys] == best[keys]).all(axis=1)]
-            half = half_widths(own, std)
+            half = _half_widths(results, output, method, like, std)
             columns[:, able] = mean, mean - half, mean + half
-            far = np.flatnonzero(able)[KDTree(X).query(X_new)[0] > _reach(problem, split, output)]
+            far = np.flatnonzero(able)[KDTree(X).query(X_new)[0] > _reach(problem, like, output)]
             why[far] = [reason or "far from every row" for reason in why[far]]
         added |= dict(zip([output, f"{output}_low", f"{output}_high"], columns, strict=True))
-        added[f"{output}_surrogate"] = best["method"]
+        added[f"{output}_surrogate"] = method
     return beside(table, added | {"outside": why != "", "outside_reason": why})

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from surrobench.analysis.sources import Region, Source, Sources, check_count
+from surrobench.analysis.sources import TYPICAL, Region, Source, Sources, check_count
 from surrobench.core.definition import Output
 from surrobench.core.errors import InputError, unknown
 from surrobench.core.problem import Problem
-from surrobench.core.types import Array, Columns, Design
+from surrobench.core.space import Space, Variable
+from surrobench.core.types import Array, Columns, Design, Generator
 from surrobench.study.entry import make_problem
 from surrobench.tabular.columns import read_designs
 
@@ -52,13 +53,25 @@ def reliability(
 ) -> pd.DataFrame:
     """The probability that each constraint is broken, and that any is, for each source.
 
-    The inputs in `scatter` are independent and normal about `design`, with the standard deviation
-    given: a number, or a share of the value such as "5%". They are not cut off at their bounds.
-    `minimum` and `maximum` add limits on outputs, or replace the problem's. Each source is asked
-    about the same `samples` draws. `options` are those of `Sources`.
+    Each source is asked about the same draws. A failed call is a mode of its own and a failure of
+    the system.
 
-    `low` to `high` is the exact 95 % interval of the sampling. A failed call is a mode of its own
-    and a failure of the system; as its draw may or may not be safe, intervals allow for both.
+    Parameters
+    ----------
+    problem : A name, a problem file or a `Problem`.
+    design : The value of each variable that is not fixed.
+    scatter : The standard deviation of each input that scatters: a number, or a share of its value
+        such as "5%". They are independent and normal, and are not cut off at their bounds.
+    samples : The number of draws: by default 100,000, or 10,000 on a costly simulator.
+    minimum, maximum : Limits on outputs, which add to the problem's or replace them.
+    **options : `surrogates`, `size`, `simulator`, `seed`, `out`, `jobs`, `dry_run` and `quiet`,
+        as `Sources` describes them.
+
+    Returns
+    -------
+    A frame with the columns `mode`, `method`, `source`, `probability`, `low`, `high`, `r2`, `calls`
+    and `failures`. `low` to `high` is a 95 % interval. It allows for a draw being either safe or
+    not if its call failed, or if a model's answer is within its own error of a limit.
     """
     problem, sources = make_problem(problem), Sources(**options)
     modes = _modes(problem, minimum or {}, maximum or {})
@@ -77,7 +90,9 @@ def reliability(
             designs[name] = designs[name] + sigma * REACH * (2 * u - 1)
         return designs
 
-    region = Region(problem, [each.name for each in modes], len(deviation), decode)
+    space = Space(tuple(map(Variable, deviation)))
+    typical = _draws(np.random.default_rng(0), TYPICAL, space)
+    region = Region(problem, [each.name for each in modes], decode, space, typical)
     with sources.opened(region, samples) as opened:
         rows = [row for s in opened for row in _rows(region, s, modes, samples, sources.seed)]
     return pd.DataFrame(rows, columns=COLUMNS)
@@ -141,19 +156,27 @@ def _deviation(problem: Problem, name: str, given: float | str, mean: Columns) -
     return float(sigma)
 
 
+def _draws(rng: Generator, count: int, space: Space) -> Array:
+    return 0.5 + rng.standard_normal((count, space.dimension)) / (2 * REACH)
+
+
 def _rows(
     region: Region, source: Source, modes: list[Output], samples: int, seed: int
 ) -> list[list[Any]]:
     rng, chunks = np.random.default_rng([seed, 0]), []
     low = np.array([-math.inf if each.low is None else each.low for each in modes])
     high = np.array([math.inf if each.high is None else each.high for each in modes])
+    # How many draws break each limit, and any: surely, and possibly.
+    surely, possibly = np.zeros((2, len(modes) + 1), dtype=int)
     for start in range(0, samples, CHUNK):
-        z = rng.standard_normal((min(CHUNK, samples - start), region.dimension))
-        Y = source.answer(0.5 + z / (2 * REACH))
-        chunks.append(np.column_stack([(low > Y) | (high < Y), np.isnan(Y).any(axis=1)]).T)
+        U = _draws(rng, min(CHUNK, samples - start), region.space)
+        Y, margin = source.answer(U), source.margin(U)
+        excess = np.maximum(low - Y, Y - high)  # NaN for a failed call, which may be either
+        chunks.append(np.column_stack([excess > 0, np.isnan(Y).any(axis=1)]).T)
+        for total, broken in ((surely, excess > margin), (possibly, ~(excess <= -margin))):
+            total += [*broken.sum(axis=0), broken.any(axis=1).sum()]
     fails = np.hstack(chunks)
     *counts, lost = fails.sum(axis=1).tolist()
-    system = int(fails.any(axis=0).sum())
 
     def row(mode: str, count: int, least: int, most: int, r2: float = math.nan) -> list[Any]:
         # Clopper and Pearson's interval. Importing scipy.stats would outlast the analysis.
@@ -161,9 +184,9 @@ def _rows(
         top = betaincinv(most + 1, samples - most, 0.975) if most < samples else 1.0
         return [mode, "monte-carlo", source.name, count / samples, bottom, top, r2]
 
-    each = zip(region.outputs, counts, source.r2, strict=True)
-    rows = [row(name, count, count, count + lost, r2) for name, count, r2 in each]
+    each = zip(region.outputs, counts, surely, possibly, source.r2, strict=False)
+    rows = [row(*mode) for mode in each]
     rows += [row(FAILED_CALL, lost, lost, lost)] if lost else []
-    rows.append(row(SYSTEM, system, system - lost, system))
+    rows.append(row(SYSTEM, int(fails.any(axis=0).sum()), surely[-1], possibly[-1]))
     rows.append([SYSTEM, "cim", source.name, complementary_intersection(fails), *[math.nan] * 3])
     return [[*each, source.calls, lost] for each in rows]

@@ -13,21 +13,23 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from surrobench.core.errors import InputError, Unsuitable
 from surrobench.core.problem import Problem, Solver
+from surrobench.core.space import Space
 from surrobench.core.types import Array, Columns
 from surrobench.designs.space_filling import latin_hypercube
-from surrobench.metrics.prediction import r_squared
+from surrobench.simulators.emulator import MOST_FAR, Emulator
 from surrobench.study.entry import Entry, build_surrogate, parse_entries, refuse_twins
 from surrobench.study.runner import count_jobs
 from surrobench.surrogates.capabilities import capabilities
-from surrobench.surrogates.folds import tuning_folds
-from surrobench.surrogates.held_out import held_out
+from surrobench.surrogates.validation import Validated, validate
 
-SIMULATOR = "simulator"
+SIMULATOR, EMULATOR = "simulator", "emulator"
 MAX_SIZE = 100_000
-FOLDS = 5
+MIN_SIZE = 5
+TYPICAL = 2000  # points on which a question is compared with a model's data
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +38,23 @@ class Region:
 
     problem: Problem
     outputs: Sequence[str]
-    dimension: int
     decode: Callable[[Array], Columns]  # points -> every variable
-    features: Callable[[Array], Array] = lambda U: U  # points -> what a model sees
+    space: Space  # whose features a surrogate sees
+    typical: Array  # points as the analysis draws them
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """`answer` maps points to (points, outputs), NaN where a call failed."""
+    """`answer` maps points to (points, outputs), NaN where a call failed.
+
+    `margin` gives half the 95 % interval of a model's answers, likewise. It is infinite far from
+    the model's data, and 0 for the simulator.
+    """
 
     name: str
     answer: Callable[[Array], Array]
-    calls: int  # of the simulator, that it costs
+    margin: Callable[[Array], Array]
+    calls: int  # of the problem's function, that it costs
     r2: Array  # of each output, by cross-validation; NaN for the simulator
 
 
@@ -75,10 +82,10 @@ class Sources:
         if not self.entries and not self.simulator:
             raise InputError("without the simulator, name at least one surrogate")
         if self.size is not None:
-            check_count("size", self.size, FOLDS, MAX_SIZE)
+            check_count("size", self.size, MIN_SIZE, MAX_SIZE)
             if not self.entries:
                 raise InputError("size is for training a surrogate: name one, or give samples")
-        refuse_twins("source", [SIMULATOR, *(each.label for each in self.entries)])
+        refuse_twins("source", [SIMULATOR, EMULATOR, *(each.label for each in self.entries)])
 
     @property
     def entries(self) -> list[Entry]:
@@ -92,12 +99,13 @@ class Sources:
     @contextmanager
     def opened(self, region: Region, calls: int) -> Iterator[list[Source]]:
         """Tell the cost, then fit. `calls` is what the analysis asks of each source."""
-        size = (self.size or max(100, 20 * region.dimension)) if self.entries else 0
+        size = (self.size or max(100, 20 * region.space.dimension)) if self.entries else 0
         for entry in self.entries:
             _check_size(entry, size, region)
+        emulator = _emulator_of(region)
         direct = calls if self.simulator else 0
         parts = f": {direct:,} for the analysis and {size:,} to train on" if size else ""
-        self.tell(f"{direct + size:,} simulator calls{parts}.")
+        self.tell(f"{direct + size:,} {EMULATOR if emulator else SIMULATOR} calls{parts}.")
         if self.dry_run:
             yield []
             return
@@ -117,40 +125,91 @@ class Sources:
                 failures.update(filter(None, simulated.failure))
                 return np.column_stack([simulated.outputs[name] for name in region.outputs])
 
-            own = Source(SIMULATOR, simulate, calls, np.full(len(region.outputs), math.nan))
+            own = _own_source(region, emulator, simulate, calls)
             try:
-                yield [own] * self.simulator + (self._fit(region, simulate, size) if size else [])
+                yield [own] * self.simulator + (self._fit(region, own, size) if size else [])
             finally:
                 if failures:
                     reasons = "; ".join(f"{why} ({n:,})" for why, n in failures.most_common(3))
                     self.tell(f"{failures.total():,} calls failed, most often with: {reasons}")
 
-    def _fit(self, region: Region, simulate: Callable[[Array], Array], size: int) -> list[Source]:
+    def _fit(self, region: Region, own: Source, size: int) -> list[Source]:
         rng = np.random.default_rng([self.seed, 1])
-        U = latin_hypercube(size, region.dimension, rng)
-        Y = simulate(U)
-        good = ~np.isnan(Y).any(axis=1)
-        if good.sum() < FOLDS:
+        U = latin_hypercube(size, region.space.dimension, rng)
+        Y = own.answer(U)
+        good = np.asarray(~np.isnan(Y).any(axis=1))
+        if good.sum() < MIN_SIZE:
             raise InputError(f"only {good.sum()} of {size} training calls succeeded")
         if not good.all():
             self.tell(
                 f"The surrogates learn from {good.sum():,} of {size:,} calls. They answer also "
-                "where the simulator fails, and those answers are guesses."
+                "where the simulator fails: those answers are guesses, and their intervals say so."
             )
         noisy = [each.name for each in region.problem.objectives]
         Y = Y + rng.normal(0, region.problem.noise, Y.shape) * np.isin(region.outputs, noisy)
-        X, Y, sources = region.features(U[good]), Y[good], []
+        X, sources = region.space.features(U), []
+
+        def margin(models: Sequence[Validated], points: Array) -> Array:
+            """A surrogate adds its error to that of what it learnt from."""
+            features = region.space.features(points)
+            widths = np.column_stack([each.margin(features) for each in models])
+            if not good.all():  # the simulator may fail where the nearest training call did
+                widths[~good[KDTree(X).query(features)[1]]] = math.inf
+            return widths + own.margin(points)
+
         for entry in self.entries:
+            model = build_surrogate(entry)
             try:
-                models = [build_surrogate(entry).fit(X, y) for y in Y.T]
+                models = [validate(model, X[good], y, region.space) for y in Y[good].T]
             except Unsuitable as error:
                 raise InputError(f"surrogate {entry.label!r}: {error}") from None
-            r2 = np.array([_cross_validated(entry, X, y) for y in Y.T])
-            sources.append(Source(entry.label, partial(_predict, region, models), size, r2))
-            worst = min(r2[~np.isnan(r2)], default=None)
-            fit = "" if worst is None else f" (lowest cross-validated R²: {worst:.3f})"
-            self.tell(f"{entry.label}: its intervals leave out the model's own error{fit}.")
+            if not all(each.trials for each in models):
+                self.tell(f"{entry.label}: too few calls to measure its error; raise --size.")
+            answer, r2 = partial(_predict, region, models), np.array([m.r2 for m in models])
+            sources.append(Source(entry.label, answer, partial(margin, models), size, r2))
         return sources
+
+
+def _emulator_of(region: Region) -> Emulator | None:
+    """The problem's emulator, if it is one and its table can answer the question."""
+    emulator = region.problem.function
+    if isinstance(emulator, partial) and emulator.args:  # it has outputs derived from the others
+        emulator = emulator.args[0]
+    if not isinstance(emulator, Emulator):
+        return None
+    designs = region.decode(region.typical)
+    seen = [each.name for each in emulator.space.variables]
+    for name, value in region.problem.constants.items():
+        if name not in seen and (designs[name] != value).any():
+            raise InputError(f"{name!r} is fixed, so the emulator has not learnt its effect")
+    X = emulator.space.features(emulator.space.encode(designs))
+    for name in region.outputs:
+        if name not in emulator.models:
+            raise InputError(f"the emulator's error in {name!r} is unknown: ask for its sources")
+        if (far := emulator.models[name].support.is_far(X).mean()) > MOST_FAR:
+            raise InputError(
+                f"{far:.0%} of the designs that this analysis needs lie far from the table's rows "
+                f"of {name!r}, where the emulator would only guess. The rows may not span the "
+                "bounds, or some inputs only ever varied together. Add runs there, or ask about "
+                "designs nearer to the rows"
+            )
+    return emulator
+
+
+def _own_source(
+    region: Region, emulator: Emulator | None, simulate: Callable[[Array], Array], calls: int
+) -> Source:
+    names = region.outputs
+    if emulator is None:
+        unknown = np.full(len(names), math.nan)
+        return Source(SIMULATOR, simulate, lambda U: np.zeros((len(U), len(names))), calls, unknown)
+
+    def margin(U: Array) -> Array:
+        return np.column_stack([emulator.margin(region.decode(U), name) for name in names])
+
+    return Source(
+        EMULATOR, simulate, margin, calls, np.array([emulator.models[k].r2 for k in names])
+    )
 
 
 def check_count(name: str, value: Any, least: int, most: int) -> None:
@@ -160,21 +219,13 @@ def check_count(name: str, value: Any, least: int, most: int) -> None:
 
 def _check_size(entry: Entry, size: int, region: Region) -> None:
     model = build_surrogate(entry)
-    columns = region.features(np.zeros((1, region.dimension))).shape[1]
+    columns = region.space.features(np.zeros((1, region.space.dimension))).shape[1]
     if size < (least := capabilities(model).min_points(columns)):
         raise InputError(f"surrogate {entry.label!r} needs a size of at least {least}, not {size}")
     if size > (most := capabilities(model).max_points or size):
         raise InputError(f"surrogate {entry.label!r} takes a size of at most {most}, not {size}")
 
 
-def _cross_validated(entry: Entry, X: Array, y: Array) -> float:
-    """R² on held-out points; NaN if a fold leaves too few to fit."""
-    try:
-        return float(r_squared(y, y - held_out(build_surrogate(entry), X, y, tuning_folds(X))[0]))
-    except Unsuitable:
-        return math.nan
-
-
-def _predict(region: Region, models: Sequence[Any], U: Array) -> Array:
-    X = region.features(U)
-    return np.column_stack([each.predict(X) for each in models])
+def _predict(region: Region, models: Sequence[Validated], U: Array) -> Array:
+    X = region.space.features(U)
+    return np.column_stack([each.model.predict(X) for each in models])

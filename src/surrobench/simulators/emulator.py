@@ -15,28 +15,35 @@ from surrobench.core.hashing import digest, object_digest
 from surrobench.core.problem import Problem
 from surrobench.core.space import Space, Variable
 from surrobench.core.types import Array, Columns
-from surrobench.metrics.errors import errors
 from surrobench.surrogates import folds
 from surrobench.surrogates.capabilities import capabilities
-from surrobench.surrogates.held_out import left_out_errors
 from surrobench.surrogates.make import make_surrogate
+from surrobench.surrogates.spacing import box_points
 from surrobench.surrogates.tuning import subsample
+from surrobench.surrogates.validation import Validated, validate
 from surrobench.tabular.columns import find_column, read_designs
 from surrobench.tabular.reader import read_table
 from surrobench.tabular.records import LEFT_OUT, listed, read_records
 
 MAX_POINTS = 2000  # for a surrogate that states a limit
+MOST_FAR = 0.1  # share of a question's designs that may lie far from the rows
 POOR = 0.9  # an R² below this is told as a warning
 
 
 @dataclass(frozen=True, eq=False)
 class Emulator:
+    """A problem's function. Each output's model comes with its held-out errors."""
+
     space: Space
-    models: dict[str, Any]
+    models: dict[str, Validated]
 
     def __call__(self, designs: Columns) -> Columns:
         X = self.space.features(self.space.encode(designs))
-        return {name: np.ravel(model.predict(X)) for name, model in self.models.items()}
+        return {name: np.ravel(each.model.predict(X)) for name, each in self.models.items()}
+
+    def margin(self, designs: Columns, output: str) -> Array:
+        """Half the 95 % interval of each answer; infinite far from the table's rows."""
+        return self.models[output].margin(self.space.features(self.space.encode(designs)))
 
 
 def emulate(
@@ -59,7 +66,7 @@ def emulate(
         known = np.isfinite(data[each.name])
         try:
             with threadpool_limits(1):  # every worker must fit the very same function
-                fitted, note = _fit(spec, X[known], data[each.name][known])
+                fitted, note = _fit(model, X[known], data[each.name][known], emulator.space)
         except Unsuitable as error:
             raise InputError(f"{path}: the emulator of {each.name} {error}") from None
         emulator.models[each.name] = fitted
@@ -108,33 +115,34 @@ def _read(
     return whole, data, [note for note in records.notes if note.startswith(LEFT_OUT)]
 
 
-def _fit(spec: Any, X: Array, y: Array) -> tuple[Any, str]:
+def _fit(model: Any, X: Array, y: Array, space: Space) -> tuple[Validated, str]:
     """The fitted model, and the end of a sentence that says how good it is."""
-    model, rows = make_surrogate(spec), len(y)
+    rows = len(y)
     if limit := capabilities(model).max_points:
         X, y = subsample(X, y, min(limit, MAX_POINTS))
-    groups = folds.repeats(X)
-    if groups.max() < 4:
-        raise Unsuitable(f"needs at least 5 different designs, not {groups.max() + 1}")
-    model.fit(X, y)
-    how = "leave-one-out" if capabilities(model).has_leave_one_out else "cross-validation"
-    found = errors(y, y - left_out_errors(model, X, y, refits=10))
+    if (distinct := folds.repeats(X).max(initial=-1) + 1) < 5:
+        raise Unsuitable(f"needs at least 5 different designs, not {distinct}")
+    validated = validate(model, X, y, space)
+    if not validated.trials:
+        return validated, "has too few rows to hold any out, so its error is unknown."
+    trial = validated.trials[0]
     used = f"{len(y):,} rows" if len(y) == rows else f"a random {len(y):,} of {rows:,} rows"
-    note = f"has RMSE {found['rmse']:.3g} and R² {found['r2']:.4f} by {how} on {used}."
-    return model, note + (" That is too poor to rank strategies by." if found["r2"] < POOR else "")
+    far = validated.support.is_far(box_points(space)).mean()
+    where = "over the box" if far <= MOST_FAR else "near the rows"
+    note = f"has RMSE {trial.rmse:.3g} and R² {validated.r2:.4f} {where}, by {trial.how} on {used}."
+    if far > MOST_FAR:
+        note += f" About {far:.0%} of the box is far from them, and its error there is unknown."
+    return validated, note + (
+        " That is too poor to rank strategies by." if validated.r2 < POOR else ""
+    )
 
 
 def _gaps(space: Space, data: Columns) -> list[str]:
-    """Where the emulator is worse than its held-out error says."""
+    """The variables whose bounds reach well past the table."""
     beyond = []
     for each in space.variables:
         u = each.encode(data[each.name])
         if len(set(u)) < each.levels if each.choices else u.min() > 0.25 or u.max() < 0.75:
             beyond.append(each.name)
-    axes = list(folds.grid_axes({each.name: data[each.name] for each in space.variables}))
-    places = {"beyond the table's values of": beyond, "between the table's levels of": axes}
-    return [
-        f"The emulator is less accurate than that {where} {listed(names)}."
-        for where, names in places.items()
-        if names
-    ]
+    note = f"The emulator is less accurate than that beyond the table's values of {listed(beyond)}."
+    return [note] if beyond else []

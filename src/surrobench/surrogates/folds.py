@@ -12,6 +12,7 @@ from surrobench.core.types import Array, Generator
 
 Fold = tuple[Array, Array]  # the indices of the training rows and of the test rows
 
+MAX_AXES = 3  # of a grid, whose levels are left out
 FULL = 0.8  # a grid has at least this share of its points
 SMALL = 500  # rows up to which more folds are cheap
 
@@ -26,6 +27,10 @@ def groups_of(columns: Sequence[Array]) -> Array:
 def repeats(X: Array) -> Array:
     """The groups of rows with the same inputs."""
     return groups_of(list(X.T))
+
+
+def first_rows(groups: Array) -> Array:
+    return np.unique(groups, return_index=True)[1]
 
 
 def joined(groups: Array, others: Array) -> Array:
@@ -47,7 +52,14 @@ def tuning_folds(X: Array, count: int = 5, enough: int | None = None) -> list[Fo
     return random_folds(repeats(X), count=count)[: math.ceil((enough or len(X)) * count / len(X))]
 
 
-def grid_axes(inputs: dict[str, Array]) -> Iterator[str]:
+def cluster_folds(groups: Array, rng: Generator | None = None) -> list[Fold]:
+    """Random folds that test only each group's first row, so that a large group counts once."""
+    first = first_rows(groups)
+    dealt = [(train, np.intersect1d(test, first)) for train, test in random_folds(groups, rng)]
+    return sorted(dealt, key=lambda fold: -sum(map(len, fold)))  # the first is taken for the size
+
+
+def grid_axes(inputs: dict[Any, Array]) -> Iterator[Any]:
     """Numeric inputs whose levels, three or more, recur with nearly all settings of the rest."""
     points = groups_of(list(inputs.values())).max() + 1
     for name, values in inputs.items():
@@ -58,11 +70,12 @@ def grid_axes(inputs: dict[str, Array]) -> Iterator[str]:
                 yield name
 
 
-def level_folds(values: Array) -> list[Fold]:
-    """One inner level a fold: up to 8 evenly chosen ones, or 3 for a large table."""
-    inner = np.unique(values)[1:-1]
-    count = min(8 if len(values) <= SMALL else 3, len(inner))
-    return [_testing(values == inner[int((k + 0.5) * len(inner) / count)]) for k in range(count)]
+def level_folds(*axes: Array) -> list[Fold]:
+    """One inner level of each axis a fold: up to 8 evenly chosen ones, or 3 for a large table."""
+    inner = [np.unique(values)[1:-1] for values in axes]
+    count = min(8 if len(axes[0]) <= SMALL else 3, max(map(len, inner)))
+    levels = [[each[int((k + 0.5) * len(each) / count)] for each in inner] for k in range(count)]
+    return [_testing((np.column_stack(axes) == each).any(axis=1)) for each in levels]
 
 
 def _testing(mask: Array) -> Fold:

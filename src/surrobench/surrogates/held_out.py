@@ -64,13 +64,16 @@ def held_out(model: Any, X: Array, y: Array, folds: Sequence[Fold]) -> tuple[Arr
     return errors, std
 
 
-def left_out_errors(model: Any, X: Array, y: Array, refits: int = 5) -> Array:
-    """y − ŷ of a fitted model's training rows, each left out together with its repeats.
+def left_out_errors(
+    model: Any, X: Array, y: Array, groups: Array | None = None, refits: int = 5
+) -> Array:
+    """y − ŷ of a fitted model's training rows, each left out together with its group.
 
-    A closed form may leave out only single rows, so it is applied to the means of the repeats.
-    Without one, the model is fitted again to `refits` folds; with none, the errors are NaN.
+    By default a group is a row and its exact repeats. A closed form may leave out only single
+    rows, so it is applied to the groups' means. Without one, the model is fitted again to `refits`
+    folds; with none, the errors are NaN.
     """
-    groups = repeats(X)
+    groups = repeats(X) if groups is None else groups
     if not capabilities(model).has_leave_one_out:
         return held_out(model, X, y, random_folds(groups, count=refits) if refits else [])[0]
     if (sizes := np.bincount(groups)).max() == 1:

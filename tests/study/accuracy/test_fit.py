@@ -7,6 +7,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsRegressor
 
 import surrobench as sb
+from surrobench.report.sections.accuracy import section
 
 NEAREST = KNeighborsRegressor(1)
 
@@ -52,14 +53,44 @@ def test_repeated_rows_do_not_leak(fit):
     assert fitted.results.runs["r2"][0] < 0.05
 
 
+@pytest.mark.parametrize("jitter", [0, 1e-3])
+def test_near_repeats_leak_into_no_error_and_no_interval(fit, jitter):
+    rng = np.random.default_rng(0)
+    X = np.repeat(rng.random((20, 3)), 5, axis=0) + rng.normal(0, jitter, (100, 3))
+    y = np.repeat(rng.normal(size=20), 5) + rng.normal(0, 0.02, 100)  # unrelated to the inputs
+    fitted = fit(pd.DataFrame(X, columns=list("abc")).assign(y=y), surrogates=["gp"])
+    (run,) = fitted.results.runs.itertuples()
+    assert min(run.rmse, run.gmse**0.5) > 0.7 * y.std()
+    assert "80 rows repeat another's inputs" in " ".join(fitted.problem.notes)
+    new = fitted.predict(pd.DataFrame(rng.random((300, 3)), columns=list("abc")))
+    assert pd.Series(rng.normal(size=300)).between(new["y_low"], new["y_high"]).mean() > 0.9
+
+
+def test_a_cluster_counts_once_and_still_trains_the_winner(fit):
+    rng = np.random.default_rng(0)
+    X = np.vstack(
+        [
+            rng.random((30, 2)),
+            0.5 + np.geomspace(0.03, 1e-3, 200)[:, None] * rng.normal(size=(200, 2)),
+        ]
+    )
+    table, box = (
+        pd.DataFrame(x, columns=["a", "b"]).eval("y = a + b") for x in (X, rng.random((999, 2)))
+    )
+    fitted = fit(table, surrogates=[NEAREST])
+    true = np.sqrt(np.mean((fitted.predict(box[["a", "b"]])["y"] - box["y"]) ** 2))
+    assert fitted.results.runs["rmse"].tolist() == pytest.approx([true], rel=0.35)
+    assert fitted.predict(table[["a", "b"]])["y"].tolist() == pytest.approx(table["y"].tolist())
+
+
 def test_groups_are_held_out_whole(fit):
     centres = noisy(30).assign(y=np.random.default_rng(1).normal(size=30), part=range(30))
-    table = pd.concat([centres.assign(a=centres["a"] + 1e-4 * k) for k in range(5)])
+    table = pd.concat([centres.assign(a=centres["a"] + 0.02 * k) for k in range(5)])
     r2 = [
         fit(table, ["a", "b"], surrogates=[NEAREST], group=group).results.runs["r2"][0]
         for group in ((), "part")
     ]
-    assert r2[0] > 0.9
+    assert r2[0] > 0.5
     assert r2[1] < 0.05
 
 
@@ -72,6 +103,21 @@ def test_a_grid_is_also_scored_with_whole_levels_left_out(fit):
     assert on["y_high"] - on["y_low"] < 0.3
     assert between["y_low"] < 6 < between["y_high"]
     assert not between["outside"]
+
+
+def test_levels_left_out_are_compared_with_random_folds_on_the_same_rows(fit):
+    # As in a hull's resistance, the largest errors are at the top speed, which is never left out.
+    hulls = noisy(12)[["a", "b"]].merge(pd.DataFrame({"speed": np.arange(14.0)}), how="cross")
+    results = fit(hulls.eval("y = exp(speed / 2) * (1 + a)"), surrogates=["quadratic"]).results
+    errors = results.predictions.eval("square = (true - predicted) ** 2")
+    squares = errors.pivot(index="row", columns="design", values="square").dropna()
+    ratio = np.sqrt(squares["speed left out"].mean() / squares["random folds"].mean())
+    assert results.runs["rmse"][1] < results.runs["rmse"][0] and ratio > 1
+    (told,) = (
+        each.text for each in section(results) if "times as much" in getattr(each, "text", "")
+    )
+    assert "96 of 168 rows" in told and "rows 1, 3, 4" in told
+    assert f"{ratio:.2g} times as much" in told
 
 
 def test_rows_left_out_are_counted_for_each_output(fit):

@@ -14,6 +14,7 @@ from surrobench.study.accuracy import model as models
 from surrobench.study.accuracy.samples import Fold, length
 from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.held_out import each_fold, left_out_errors
+from surrobench.surrogates.spacing import near_repeats
 from surrobench.surrogates.tuning import subsample
 from surrobench.tabular.records import ROW
 
@@ -37,9 +38,9 @@ def assess_number(
         for a, b in folds
     )
     for k, ((_, test), each) in enumerate(zip(folds, each_fold(model, data), strict=True)):
-        count = len(each.y)
+        count, groups = len(each.y), near_repeats(each.X)
         try:
-            squares = press(left_out_errors(each.model, each.X, each.y, count if refit else 0))
+            squares = press(left_out_errors(each.model, each.X, each.y, groups, count * refit))
         except Unsuitable:
             squares = math.nan
         facts.append((count, each.seconds, squares, squares / count))

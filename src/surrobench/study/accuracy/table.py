@@ -13,9 +13,10 @@ from surrobench.core.definition import RESERVED, Output
 from surrobench.core.errors import InputError
 from surrobench.core.hashing import digest
 from surrobench.core.problem import Problem, Split
+from surrobench.core.space import Space
 from surrobench.core.types import Array, Columns, Generator
 from surrobench.study.accuracy.samples import array_digest
-from surrobench.surrogates import folds
+from surrobench.surrogates import folds, spacing
 from surrobench.tabular.reader import read_table
 from surrobench.tabular.records import (
     LEFT_OUT,
@@ -27,8 +28,8 @@ from surrobench.tabular.records import (
 )
 
 MIN_ROWS = 5
-MAX_AXES = 3
 RANDOM = "random folds"
+OVER_THE_BOX = "over the box"
 SNAPSHOTS = "snapshots"
 
 
@@ -93,16 +94,20 @@ def _problem(
     notes = [f"{len(repeats):,} rows, with the inputs {listed(inputs, 20)}.", *records.notes]
     constant = [each for each in outputs if np.nanmin(columns[each]) == np.nanmax(columns[each])]
     notes += [f"{each} never varies, so there is nothing to learn of it." for each in constant]
-    if distinct < 19:
-        notes.append("With fewer than 19 rows, a predicted interval covers less than 95 %.")
+    space = Space(tuple(each for each in records.variables if each.levels > 1))
+    X = space.features(space.encode(columns))
+    near = spacing.near_repeats(X)
     axes: list[str] = []
     if group:
-        groups = _groups(frame[records.kept], group, repeats, notes)
+        groups = _groups(frame[records.kept], group, near, notes)
+        first = left_out(", ".join(group) + " groups")
     else:
-        groups, axes = repeats, list(folds.grid_axes({k: columns[k] for k in inputs}))
-        axes = sorted(axes, key=lambda each: len(set(columns[each])))[:MAX_AXES]
-        notes += _advice(len(repeats) - distinct, axes)
-    first = left_out(", ".join(group) + " groups") if group else RANDOM
+        first, groups = RANDOM, near
+        axes = list(folds.grid_axes({k: columns[k] for k in inputs}))
+        axes = sorted(axes, key=lambda each: len(set(columns[each])))[: folds.MAX_AXES]
+        if not axes and (clusters := spacing.clusters(X, space, near)).uneven:
+            first, groups = OVER_THE_BOX, clusters.groups
+        notes += _advice(first, groups, near, axes)
     return Problem(
         name,
         records.variables,
@@ -149,10 +154,19 @@ def _groups(frame: pd.DataFrame, names: Sequence[str], repeats: Array, notes: li
     return groups
 
 
-def _advice(repeated: int, axes: list[str]) -> list[str]:
+def _advice(first: str, groups: Array, near: Array, axes: list[str]) -> list[str]:
     notes = []
-    if repeated:
-        notes.append(f"{repeated:,} rows repeat another's inputs; such rows stay in one fold.")
+    if repeated := len(near) - near.max() - 1:
+        notes.append(
+            f"{repeated:,} rows repeat another's inputs, or nearly; such rows stay in one fold."
+        )
+    if first == OVER_THE_BOX:
+        crowded = (
+            "The rows crowd in a few places, as an optimiser's do. So that the errors are those "
+            f"over the box, each cluster is held out whole and counts once: {groups.max() + 1:,} "
+            f"of {len(groups):,} rows are scored."
+        )
+        return [*notes, crowded]
     if axes:
         notes.append(
             "The table is a grid, where random folds flatter: a held-out row has neighbours on "
@@ -185,10 +199,18 @@ class _Rows(Mapping[str, Array]):
         return len(self.columns)
 
 
+def whole_table(split: Split) -> Columns:
+    """All the rows from which one of a table's splits was dealt."""
+    train, _ = split.folds[0]
+    assert isinstance(train, _Rows)
+    return train.columns
+
+
 def _splits(
     columns: Columns, first: str, groups: Array, axes: Sequence[str], rng: Generator
 ) -> list[Split]:
     rows = partial(_Rows, columns)
-    dealt = {first: folds.random_folds(groups, rng)}
+    deal = folds.cluster_folds if first == OVER_THE_BOX else folds.random_folds
+    dealt = {first: deal(groups, rng)}
     dealt |= {left_out(axis): folds.level_folds(columns[axis]) for axis in axes}
     return [Split(name, [(rows(a), rows(b)) for a, b in each]) for name, each in dealt.items()]
