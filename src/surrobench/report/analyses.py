@@ -19,7 +19,17 @@ MOST_OUTPUTS, MOST_VARIABLES = 12, 20  # that a plot shows
 
 
 def plot_sensitivity(table: pd.DataFrame, figure: Figure | None = None) -> Figure:
-    """First-order and total indices with their intervals, the weightiest variables on top."""
+    """First-order and total indices with their intervals, the weightiest variables on top.
+
+    Parameters
+    ----------
+    table : What `sensitivity` returned.
+    figure : A matplotlib figure to draw on; by default a new one.
+
+    Returns
+    -------
+    The figure.
+    """
     figure = figure or Figure((8, _sensitivity_height(table)), layout="constrained")
     looks, outputs = _looks(table), table["output"].unique()
     grid = figure.subplots(min(len(outputs), MOST_OUTPUTS), 2, sharey="row", squeeze=False)
@@ -47,18 +57,30 @@ def plot_sensitivity(table: pd.DataFrame, figure: Figure | None = None) -> Figur
 
 
 def plot_reliability(table: pd.DataFrame, figure: Figure | None = None) -> Figure:
-    """Each mode's probability and the system's, on a log scale, with their intervals."""
+    """Each mode's probability and the system's, on a log scale, with their intervals.
+
+    Parameters
+    ----------
+    table : What `reliability` returned.
+    figure : A matplotlib figure to draw on; by default a new one.
+
+    Returns
+    -------
+    The figure. An interval that starts at 0 runs off its left edge.
+    """
     figure = figure or Figure((8, _reliability_height(table)), layout="constrained")
     axes, looks = figure.subplots(), _looks(table)
     names = table["mode"].where(table["method"] != "cim", table["mode"] + " by CIM")
-    order = list(names.unique())
+    order, values = list(names.unique()), table[["probability", "low", "high"]].to_numpy()
+    edge = values[values > 0].min() / 3
     for k, (source, look) in enumerate(looks.items()):
         own = table.set_index(names)[(table["source"] == source).to_numpy()].reindex(order)
         y, p = _places(len(order), k, len(looks)), own["probability"]
-        axes.hlines(y, own["low"].where(own["low"] > 0, p.where(p > 0)), own["high"], look.colour)
+        axes.hlines(y, own["low"].clip(lower=edge), own["high"], look.colour)
         axes.plot(p.where(p > 0), y, look.marker, color=look.colour)
         axes.plot(own["high"].where(p == 0), y, "<", color=look.colour, mfc="white")
     axes.set(xscale="log", xlabel="probability of failure, with 95 % interval")
+    axes.set_xlim(left=edge)
     _name_rows(axes, order)
     never = Line2D([], [], color=GREY, marker="<", mfc="white", ls="", label="never seen: at most")
     _legend(figure, looks, [never] if (table["probability"] == 0).any() else [])

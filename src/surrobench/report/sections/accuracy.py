@@ -15,6 +15,7 @@ from surrobench.report.style import GREY, Look, label, legend, looks, panels, sh
 from surrobench.report.table import Table
 from surrobench.results.accuracy import AccuracyResults
 from surrobench.results.base import Contest
+from surrobench.tabular.records import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +39,7 @@ def section(results: AccuracyResults) -> Iterator[Block]:
         yield chapter_of(name)
         for i, output in enumerate(outputs):
             own = runs[runs["output"] == output.name]
-            yield from _flattery(own)
+            yield from _between_levels(results, own)
             yield _errors(name, output, own, own_splits, folded=len(outputs) > MAX_OUTPUTS)
             if i < MAX_OUTPUTS:
                 yield _parity(results, output, own)
@@ -90,18 +91,32 @@ def _errors(
     )
 
 
-def _flattery(runs: pd.DataFrame) -> Iterator[Text]:
-    """On a grid: how much worse the best model is between levels than random folds say."""
-    best = runs.loc[runs.groupby("design", sort=False)["rmse"].idxmin()]
-    random, *others = best.itertuples()
-    if random.design == "random folds" and random.rmse > 0 and others:
-        worst = max(others, key=lambda run: run.rmse)
-        yield Text(
-            f"The least RMSE of {random.output} is {number(random.rmse)} on random folds "
-            f"({random.method}), and {number(worst.rmse)} with {worst.design} a level at a time "
-            f"({worst.method}): {number(worst.rmse / random.rmse, 2)} times as much.",
-            "note" if worst.rmse > 1.5 * random.rmse else "plain",
-        )
+def _between_levels(results: AccuracyResults, runs: pd.DataFrame) -> Iterator[Text]:
+    """On a grid: how much worse the best model is between levels than random folds say.
+
+    Levels that are left out hold only some of the rows, so both are scored on those.
+    """
+    random, *others = runs["design"].unique()
+    if random != "random folds":
+        return
+    problem, output = runs["problem"].iloc[0], runs["output"].iloc[0]
+    points = results.predictions
+    points = points[(points["problem"] == problem) & (points["output"] == output)]
+    squares = (points["true"] - points["predicted"]) ** 2
+    for design in others:
+        rows = np.unique(points["row"][points["design"] == design]).tolist()
+        among = squares[points["row"].isin(rows)]
+        means = among.groupby([points["design"], points["method"]], observed=True).mean()
+        near, between = np.sqrt(means[random]), np.sqrt(means[design])
+        if near.min() > 0:
+            yield Text(
+                f"The test '{design}' scores {len(rows):,} of {points['row'].nunique():,} rows "
+                f"(rows {listed(rows)}). On those, the least RMSE of {output} is "
+                f"{number(near.min())} on random folds ({near.idxmin()}), and "
+                f"{number(between.min())} with a level left out at a time ({between.idxmin()}): "
+                f"{number(between.min() / near.min(), 2)} times as much.",
+                "note" if between.min() > 1.5 * near.min() else "plain",
+            )
 
 
 def _ratios(contest: Contest, runs: pd.DataFrame, measure: str) -> pd.Series:

@@ -108,6 +108,7 @@ def _problem(
         if not axes and (clusters := spacing.clusters(X, space, near)).uneven:
             first, groups = OVER_THE_BOX, clusters.groups
         notes += _advice(first, groups, near, axes)
+        notes += [_levels_tested(each, columns[each]) for each in axes]
     return Problem(
         name,
         records.variables,
@@ -132,7 +133,7 @@ def _roles(
 
     outputs, group, choices = map(found, (outputs, group, choices))
     rest = list(inputs) == ["rest"]
-    inputs = other_columns(frame, [*outputs, *group]) if rest else found(inputs)
+    inputs = other_columns(frame, [*outputs, *group], outputs) if rest else found(inputs)
     if both := [each for each in inputs if each in outputs]:
         raise InputError(f"column {both[0]!r} cannot be both an input and an output")
     if stray := [each for each in choices if each not in inputs]:
@@ -152,6 +153,15 @@ def _groups(frame: pd.DataFrame, names: Sequence[str], repeats: Array, notes: li
         return joined
     notes.append("The groups share inputs, so the errors are those of a new group at known inputs.")
     return groups
+
+
+def _levels_tested(axis: str, values: Array) -> str:
+    tested = values[np.concatenate([test for _, test in folds.level_folds(values)])]
+    levels = listed([f"{each:g}" for each in np.unique(tested)], 8)
+    return (
+        f"'{left_out(axis)}' scores only the {len(tested):,} rows at {axis} = {levels}; the report "
+        "compares it with random folds on those."
+    )
 
 
 def _advice(first: str, groups: Array, near: Array, axes: list[str]) -> list[str]:
