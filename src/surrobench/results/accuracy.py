@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from surrobench.core.errors import InputError
 from surrobench.core.definition import Definition
+from surrobench.core.errors import InputError
 from surrobench.core.space import Space
 from surrobench.core.types import Array
 from surrobench.metrics.errors import coverage, errors, rmse

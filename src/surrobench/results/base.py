@@ -1,27 +1,22 @@
 """Results as frames. They are derived from the journals on loading, and never stored."""
 
-import gc
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from importlib import import_module
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from surrobench.core.errors import InputError, unknown
-from surrobench.core.options import build
 from surrobench.core.definition import Definition
+from surrobench.core.errors import InputError
+from surrobench.core.options import build
 from surrobench.core.types import Array
-from surrobench.metrics.effort import calls_to_target
 from surrobench.metrics.median import median_interval
 from surrobench.problems import PROBLEMS
 from surrobench.storage.folder import Stored
-
-
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +103,7 @@ class Results:
         blocks = [_ranked(contest, contest.among(self.runs)) for contest in self.contests]
         return pd.concat(blocks, ignore_index=True)
 
+
 def _ranked(contest: Contest, runs: pd.DataFrame) -> pd.DataFrame:
     rows, merits = [], {}
     for i, (method, own) in enumerate(runs.groupby("method", sort=False)):
@@ -182,5 +178,3 @@ def stack(blocks: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(
         {k: np.concatenate([p for p in parts if len(p)] or parts) for k, parts in columns.items()}
     )
-
-

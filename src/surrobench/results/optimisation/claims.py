@@ -8,9 +8,8 @@ from surrobench.core.types import Array
 from surrobench.metrics.pareto import hypervolume
 from surrobench.metrics.prediction import prediction_capability, r_squared
 from surrobench.results.optimisation.quality import normalised
-from surrobench.results.optimisation.trace import Trace
-from surrobench.results.base import Results
 from surrobench.results.optimisation.results import Scales
+from surrobench.results.optimisation.trace import Trace
 
 WINDOW = 10  # rounds of fewer predictions are pooled with those before, up to this many
 

@@ -11,11 +11,10 @@ import pandas as pd
 from surrobench.core.definition import Definition
 from surrobench.core.types import Array
 from surrobench.metrics.pareto import spacing, spread
+from surrobench.results.base import Contest, contest_of, stack
 from surrobench.results.optimisation import claims, quality
+from surrobench.results.optimisation.results import OptimisationResults, Scales
 from surrobench.results.optimisation.trace import Trace, read_trace
-from surrobench.results.base import Contest, Results, contest_of, stack
-from surrobench.results.optimisation.results import Scales
-from surrobench.results.optimisation.results import OptimisationResults
 from surrobench.storage.folder import Stored, StoredRun
 
 Block = dict[str, Any]

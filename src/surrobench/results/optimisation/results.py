@@ -56,5 +56,3 @@ class OptimisationResults(Results):
         sign = -1 if contest.higher_is_better else 1
         calls = calls_to_target(sign * progress.to_numpy(), sign * target)
         return pd.Series(calls, index=progress.index, name="calls")
-
-

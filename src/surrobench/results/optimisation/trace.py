@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from surrobench.core.history import Outcome, in_cube
 from surrobench.core.definition import Definition
+from surrobench.core.history import Outcome, in_cube
 from surrobench.core.types import Array
 from surrobench.storage.journal import Record
 

@@ -1,0 +1,1 @@
+"""Stored records as frames and scores."""
