@@ -103,3 +103,11 @@ def test_problem_and_seed_may_be_in_any_letter_case():
     )
     expected = sb.score(table, LOW, ["problem", "seed", "who"]).to_numpy()
     assert (sb.score(table, LOW, ["Problem", "SEED", "who"]).to_numpy() == expected).all()
+
+
+@pytest.mark.parametrize("point", [(-0.01, 1000), (500, -0.1)])
+def test_a_bystander_with_one_extreme_point_reverses_nothing(point):
+    two = pd.DataFrame({"who": list("AAABB"), "f": [0, 1, 10, 3, 4], "g": [10, 6, 0, 3, 2.5]})
+    three = pd.concat([two, pd.DataFrame([("C", *point)], columns=list(two))])
+    a, b, _ = sb.score(three, LOW, "who")["hypervolume"]
+    assert (a, b) == pytest.approx((0.57, 0.675))
