@@ -4,13 +4,14 @@ import os
 import shutil
 import tempfile
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 
 import surrobench as sb
 from surrobench.core.errors import InputError
-from surrobench.problems.aerofoil import xfoil
+from surrobench.problems.aerofoil import polar, xfoil
 
 SHAPE = ["t", "r", "s", "c1", "c2", "c3"]
 CENTRE = pd.DataFrame([[0.105, 0.0075, 1.025, 0.04, 0.02, 0.02]], columns=SHAPE)
@@ -37,6 +38,26 @@ def test_it_matches_the_reference_and_leaves_nothing_behind(tmp_path, monkeypatc
     assert frame["stall_margin"].tolist() == pytest.approx([9.82, 7.027], abs=0.5)
     assert not list(tmp_path.iterdir())
     assert not {"Xvfb", "xfoil"} & {each.name() for each in psutil.Process().children(True)}
+
+
+@installed
+def test_the_section_that_a_report_exports_gives_the_reference_values(tmp_path):
+    def centre(oracle, rng):
+        oracle.evaluate(np.full(6, 0.5))
+
+    study = sb.Study(problems=["reversible-aerofoil"], strategies=[centre], budget=1, seeds=1)
+    sb.run(study, tmp_path / "out", jobs=1)
+    (exported,) = tmp_path.rglob("scored-*.dat")
+    (whole,) = tmp_path.rglob("shape-*.dat")
+    assert np.ptp(np.loadtxt(whole, skiprows=1)[[0, -1], 1]) == 0
+    shutil.copy(exported, tmp_path / "user.dat")
+    rows = {}
+    with xfoil._display(tmp_path) as display:
+        for angles in ((6, -2, -0.5), (6, 22, 0.5)):
+            rows |= xfoil.sweep("LOAD user.dat", 1.05e6, angles, tmp_path, display)[0]
+    alpha, cl, cd = np.array([(angle, *rows[angle]) for angle in sorted(rows)]).T
+    found = polar.performance(alpha, cl, cd, 0.5)
+    assert found[:2] == pytest.approx((34.71, 9.82), rel=0.01)
 
 
 def test_it_says_what_to_install(tmp_path, monkeypatch):

@@ -55,3 +55,8 @@ def selig(upper: Array, lower: Array) -> Array:
 def outline(shape: Design) -> Array:
     """The whole shape of one design, uncut."""
     return selig(*surfaces(shape, STATIONS))
+
+
+def scored_outline(shape: Design) -> Array:
+    """The section of one design as a solver gets it, with its open base."""
+    return selig(*solver_section(shape))

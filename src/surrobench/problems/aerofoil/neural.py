@@ -15,13 +15,14 @@ CHUNK = 8  # designs a call: the network's layers then stay in the processor's c
 
 
 def neuralfoil_performance(designs: Columns) -> dict[str, Any]:
-    """The objectives, and NeuralFoil's confidence (0 to 1) at the design angle."""
+    """The objectives, and the lower of NeuralFoil's confidences (0 to 1) at design and at stall."""
     rows = []
     for start in range(0, len(designs["cls"]), CHUNK):
         chunk = {name: values[start : start + CHUNK] for name, values in designs.items()}
         for cls, cl, cd, confidence in zip(chunk["cls"], *_polars(chunk), strict=True):
             efficiency, margin, angle, failure = performance(ANGLES, cl, cd, cls)
-            rows.append((efficiency, margin, np.interp(angle, ANGLES, confidence), failure))
+            least = np.interp([angle, angle + margin], ANGLES, confidence).min()
+            rows.append((efficiency, margin, least, failure))
     names = ("efficiency", "stall_margin", "analysis_confidence", "failure")
     return {name: [row[j] for row in rows] for j, name in enumerate(names)}
 

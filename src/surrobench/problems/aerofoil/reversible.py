@@ -8,7 +8,8 @@ from annotated_types import Ge, Le
 from surrobench.core.definition import Output
 from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
-from surrobench.problems.aerofoil.geometry import FACTORS, outline
+from surrobench.problems.aerofoil.cut_outline import CutOutline
+from surrobench.problems.aerofoil.geometry import FACTORS, outline, scored_outline
 from surrobench.problems.aerofoil.neural import neuralfoil_performance
 from surrobench.problems.fronts.shipped import shipped_front
 
@@ -44,7 +45,7 @@ def reversible_aerofoil(
         neuralfoil_performance,
         front=front,
         cheap=True,
-        outline=outline,
+        outline=CutOutline(outline, scored_outline),
     )
     return _on_xfoil(problem) if solver == "xfoil" else problem
 

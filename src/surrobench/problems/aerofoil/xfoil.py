@@ -52,7 +52,7 @@ def xfoil_solver() -> CallSolver:
 
 def _performance(design: Design, folder: Path) -> dict[str, Any]:
     """Sweep up and down from one start after another, until the polar gives the objectives."""
-    points = geometry.selig(*geometry.solver_section(design))
+    points = geometry.scored_outline(design)
     np.savetxt(folder / "foil.dat", points, fmt="%.7f", header="section", comments="")
     with _probing:
         needs_display = _needs_display(shutil.which("xfoil"), shutil.which("Xvfb"))

@@ -11,6 +11,7 @@ from surrobench.core.definition import Definition
 from surrobench.core.text import one_line
 from surrobench.core.types import Array, Design
 from surrobench.metrics.pareto import front_of
+from surrobench.problems.aerofoil.cut_outline import CutOutline
 from surrobench.report.names import settings
 from surrobench.report.section import Block, Download, Plot, chapter_of
 from surrobench.report.sections.progress import optimised
@@ -65,9 +66,11 @@ def section(results: OptimisationResults) -> Iterator[Block]:
         designs = picked[[each.name for each in problem.variables]].to_dict("index")
         if outline := problem.outline:
             for number, design in designs.items():
-                points = (f"{x:.6f} {y:9.6f}" for x, y in outline(design))
-                lines = [one_line(f"Design {number} of {name}"), *points, ""]
-                yield Download(f"shape-{name}-{number}", "dat", "\n".join(lines))
+                title = f"Design {number} of {name}"
+                yield _selig(f"shape-{name}-{number}", title, outline(design))
+                if isinstance(outline, CutOutline):
+                    scored = outline.scored(design)
+                    yield _selig(f"scored-{name}-{number}", f"{title}, as scored", scored)
         if problem.draw:
             number = list(designs)[len(designs) // 2]
             yield Plot(
@@ -77,6 +80,11 @@ def section(results: OptimisationResults) -> Iterator[Block]:
                 partial(_draw, problem, designs[number]),
                 foreign=True,
             )
+
+
+def _selig(stem: str, title: str, points: Array) -> Download:
+    lines = [one_line(title), *(f"{x:.7f} {y:10.7f}" for x, y in points), ""]
+    return Download(stem, "dat", "\n".join(lines))
 
 
 def _draw(problem: Definition, design: Design, figure: "Figure") -> None:
@@ -104,6 +112,11 @@ def _table(name: str, problem: Definition, best: pd.DataFrame, picked: pd.DataFr
         caption += " Evaluation 0 is a past result."
     if problem.outline:
         caption += " The files below are their outlines, in Selig format."
+    if isinstance(problem.outline, CutOutline):
+        caption += (
+            ' A "shape" file is the whole shape. A "scored" file is the section that gave these'
+            " numbers, cut at the trailing edge: give that one to XFOIL."
+        )
     return Table(
         f"designs-{name}", "Best designs", caption, frame, digits=4,
         typeset=list(picked.index - 1) if several else None,
