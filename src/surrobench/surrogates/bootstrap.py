@@ -15,10 +15,6 @@ from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.make import make_surrogate
 
 
-def min_points(estimator: Any, dimension: int) -> int:
-    return capabilities(estimator).min_points(dimension)
-
-
 def successor(fitted: Any) -> Any:
     """An estimator to fit to similar data. One of ours keeps the settings that it has tuned."""
     if capabilities(fitted).reuses_tuning:
