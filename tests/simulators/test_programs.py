@@ -93,6 +93,20 @@ def test_a_function_may_print_crash_or_exit_and_the_next_call_works(bench, capfd
     assert bench.eventually(lambda: not bench.survivors())
 
 
+def test_a_fork_of_a_function_never_answers_for_the_next_design(bench):
+    bench.function("if not os.fork(): sys.exit()\nos.wait()\nreturn {'y': x}")
+    assert bench.simulate(0.1, 0.2, 0.3).outputs["y"].tolist() == [0.1, 0.2, 0.3]
+
+
+def test_a_function_that_cannot_be_loaded_in_its_process_stops_at_once(bench):
+    bench.write(
+        "model.py", f"import os\nassert os.getpid() == {os.getpid()}, 'no'\ndef f(x): return x"
+    )
+    bench.file("function = 'model.py:f'")
+    with pytest.raises(SimulatorError, match=r"cannot be loaded in a new process: .*no"):
+        bench.simulate(0.5)
+
+
 def test_in_process(bench):
     bench.function("return {'y': os.getpid()}")
     assert bench.simulate(0.5, in_process=True).outputs["y"] == [os.getpid()]

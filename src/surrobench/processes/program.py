@@ -19,24 +19,28 @@ import psutil
 
 from surrobench.core.errors import SimulatorError
 from surrobench.core.text import one_line
-from surrobench.processes import warden
+from surrobench.processes import watchdog
 from surrobench.processes.waiting import wait_until
 
 LOG = "log.txt"  # in a call's folder: all that the solver printed
 
-_telling = threading.Lock()
+_watchdog_lock = threading.Lock()
 
 
 class CallFailed(Exception):
     """A call gave no answer. The message is a short kind to count by, then `: ` and details."""
 
 
+def _unmarked_environment() -> dict[str, str]:
+    return {name: text for name, text in os.environ.items() if not name.startswith(watchdog.MARK)}
+
+
 @cache
-def _warden_of(pid: int) -> int:
-    """The pipe to the warden of this process. A forked process starts its own."""
+def _watchdog_of(pid: int) -> int:
+    """The pipe to the watchdog of this process. A forked process starts its own."""
     read, write = os.pipe()
     subprocess.run(
-        [sys.executable, "-P", warden.__file__],
+        [sys.executable, "-P", watchdog.__file__], env=_unmarked_environment(),
         stdin=read, stdout=subprocess.DEVNULL, start_new_session=True, check=True,
     )  # fmt: skip
     os.close(read)
@@ -44,16 +48,10 @@ def _warden_of(pid: int) -> int:
 
 
 def _tell(kind: str, name: str, begins: bool, leader: int | None = None) -> None:
-    if os.name != "posix":
-        raise SimulatorError("external solvers need Linux or macOS; on Windows, use WSL")
-    line = json.dumps([kind, name, begins, leader]) + "\n"
-    with suppress(BrokenPipeError):
-        os.write(_pipe(), line.encode())
-
-
-def _pipe() -> int:
-    with _telling:
-        return _warden_of(os.getpid())
+    if os.name == "posix":
+        line = json.dumps([kind, name, begins, leader]) + "\n"
+        with _watchdog_lock, suppress(BrokenPipeError):
+            os.write(_watchdog_of(os.getpid()), line.encode())
 
 
 @contextmanager
@@ -69,25 +67,36 @@ def scratch(folder: Path, mode: int = 0o777) -> Iterator[Path]:
 
 
 class Tree:
-    """A running program with every process that it starts. Use it in a `with`, or `end` it."""
+    """A running program with every process that it starts. Use it in a `with`, or `end` it.
+
+    `environment` adds to this process's; None removes a variable. Without `own_session`, the
+    terminal's Ctrl-C and Ctrl-Z reach the program.
+    """
 
     def __init__(
-        self, argv: Sequence[str], environment: Mapping[str, str] | None = None, **popen: Any
+        self,
+        argv: Sequence[str],
+        environment: Mapping[str, str | None] | None = None,
+        own_session: bool = True,
+        **popen: Any,
     ) -> None:
-        self._mark = f"SURROBENCH_CALL_{uuid.uuid4().hex}"
-        self._strangers = set(psutil.pids())
-        _tell("solver", self._mark, True)
-        env = {**os.environ, **(environment or {}), self._mark: "1"}
+        if own_session and os.name != "posix":
+            raise SimulatorError("external solvers need Linux or macOS; on Windows, use WSL")
+        self._mark = watchdog.MARK + uuid.uuid4().hex
+        self._unrelated_pids = set(psutil.pids())
+        _tell("tree", self._mark, True)
+        wanted = {**_unmarked_environment(), **(environment or {}), self._mark: "1"}
+        env = {name: text for name, text in wanted.items() if text is not None}
         if "cwd" in popen:
             env["PWD"] = str(popen["cwd"])
         try:
-            self.process = subprocess.Popen(argv, env=env, start_new_session=True, **popen)
+            self.process = subprocess.Popen(argv, env=env, start_new_session=own_session, **popen)
         except OSError as error:
-            _tell("solver", self._mark, False)
+            _tell("tree", self._mark, False)
             if error.filename != argv[0]:
                 raise
             raise SimulatorError(f"cannot start {argv[0]!r}: {error.strerror}") from None
-        _tell("solver", self._mark, True, self.process.pid)
+        _tell("tree", self._mark, True, self.process.pid)
 
     def __enter__(self) -> "Tree":
         return self
@@ -103,14 +112,18 @@ class Tree:
         return float(sum(psutil.Process(self.process.pid).cpu_times()[:2]))
 
     def members(self) -> set[psutil.Process]:
-        return warden.members(self._mark, self.process.pid, self._strangers)
+        return watchdog.members({self._mark: self.process.pid}, self._unrelated_pids)
 
     def end(self) -> None:
-        warden.end(self._mark, self.process.pid, self._strangers)
-        with suppress(ProcessLookupError, PermissionError):  # one may have reused a stranger's pid
+        watchdog.end({self._mark: self.process.pid}, self._unrelated_pids)
+        with suppress(OSError, AttributeError):  # an unrelated pid may have been used again
             os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.kill()
         self.process.wait()
-        _tell("solver", self._mark, False)
+        if self.process.stdin:
+            with suppress(OSError):
+                self.process.stdin.close()
+        _tell("tree", self._mark, False)
 
 
 def run_program(
@@ -135,11 +148,11 @@ def run_program(
         while patient and timeout and not ended and used < (used := tree.cpu_seconds()) < timeout:
             ended = tree.wait(0.5)
         status = tree.process.returncode
-    outlive(status)
+    pause_if_killed(status)
     return status
 
 
-def outlive(status: int | None) -> None:
+def pause_if_killed(status: int | None) -> None:
     """Pause after a solver was killed from outside.
 
     A job that is cancelled loses its processes one by one. If this one is next, the solver's
@@ -148,6 +161,9 @@ def outlive(status: int | None) -> None:
     fatal = (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
     if any(status in (-each, 128 + each) for each in fatal):
         time.sleep(1)
+
+
+outlive = pause_if_killed  # the name that problems/aerofoil/xfoil.py imports
 
 
 def failure_of(status: int | None, timeout: float | None, folder: Path) -> CallFailed:

@@ -5,70 +5,42 @@ thread-safe. A process serves call after call, so the function is imported once.
 """
 
 import subprocess
-import sys
-import threading
 import time
-import weakref
 from collections.abc import Callable
-from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
-
 from surrobench.core.errors import SimulatorError
 from surrobench.core.types import Design
-from surrobench.processes.program import LOG, CallFailed, Tree, failure_of, outlive
-from surrobench.processes.waiting import wait_until
+from surrobench.processes.program import LOG, CallFailed, failure_of, pause_if_killed
+from surrobench.processes.serve import NotPicklable
+from surrobench.processes.worker import IdleWorkers, NoAnswer, Worker
+from surrobench.simulators import function_call
 from surrobench.simulators.answers import Timed
 from surrobench.simulators.sources import Sources
 
 
-class Server:
-    """One process that has loaded the function."""
+class _FunctionWorker(Worker):
+    """A worker that has loaded the function."""
 
     def __init__(self, load: Callable[[], Callable[..., Any]]) -> None:
         start = time.perf_counter()
-        self._connection, theirs = Pipe()
-        with theirs:
-            script = Path(__file__).with_name("serve.py")
-            self.tree = Tree(
-                [sys.executable, "-P", "-u", str(script), str(theirs.fileno())],
-                stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-            )  # fmt: skip
-        self.end = weakref.finalize(self, self.tree.end)
+        super().__init__(stderr=subprocess.DEVNULL)
         try:
-            paths = [str(Path(each).absolute()) for each in sys.path]
-            reply = self.ask((paths, cloudpickle.dumps(load)), None)
-            if reply is None or reply[1]:
-                outlive(self.tree.process.returncode)
-                why = reply[1] if reply else f"exit status {self.tree.process.returncode}"
-                raise SimulatorError(f"the function cannot be loaded in a new process: {why}")
+            failure = self.call(function_call.load, load)
+        except NotPicklable as error:
+            failure = str(error)
+        except NoAnswer as error:
+            pause_if_killed(error.status)
+            failure = f"exit status {error.status}"
         except BaseException:
             self.end()
             raise
+        if failure:
+            self.end()
+            raise SimulatorError(f"the function cannot be loaded in a new process: {failure}")
         self.startup_seconds = time.perf_counter() - start
-        self._own = self.tree.members()
-
-    def ask(self, message: object, timeout: float | None) -> tuple[Any, ...] | None:
-        """The reply; None if time ran out or the process has ended."""
-        connection, process = self._connection, self.tree.process
-        try:
-            connection.send(message)
-            if not connection.poll(min(timeout or 0.01, 0.01)):  # a quick call needs no more
-                wait_until(
-                    lambda: connection.poll() or process.poll() is not None,
-                    timeout,
-                    connection.poll,
-                )
-            return connection.recv() if connection.poll() else None
-        except (EOFError, ConnectionError):
-            self.tree.wait(5)
-            return None
-
-    def left_children(self) -> bool:
-        return bool(self.tree.members() - self._own)
+        self.members_at_start = self.tree.members()
 
 
 class Isolated:
@@ -78,56 +50,28 @@ class Isolated:
         self, load: Callable[[], Callable[..., Any]], timeout: float | None, guarded: Sources
     ) -> None:
         self.load, self.timeout, self.guarded = load, timeout, guarded
-        self._idle: dict[Server, float] = {}  # each with the time at which it is to end
-        self._lock, self._reaping = threading.Lock(), False
+        self._idle: IdleWorkers[_FunctionWorker] = IdleWorkers()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Isolated, (self.load, self.timeout, self.guarded)
 
     def __call__(self, design: Design, folder: Path) -> Timed:
         self.guarded.check()
-        server, reusable = self._take(), False
+        worker, reusable = self._idle.take() or _FunctionWorker(self.load), False
         try:
-            reply = server.ask((design, str(folder), LOG), self.timeout)
-            if reply is None:
-                outlive(status := server.tree.process.poll())
-                raise failure_of(status, self.timeout, folder)
-            answer, failure, seconds = reply
+            answer, failure, seconds = worker.call(
+                function_call.call, design, str(folder), LOG, timeout=self.timeout
+            )
             too_quick_to_fork = seconds < 1e-4
-            reusable = too_quick_to_fork or not server.left_children()
+            reusable = too_quick_to_fork or worker.tree.members() <= worker.members_at_start
+        except NoAnswer as error:
+            pause_if_killed(error.status)
+            raise failure_of(error.status, self.timeout, folder) from None
         finally:
-            if reusable:
-                self._give_back(server)
+            if reusable:  # until a fresh start would add only a tenth to the time that it waited
+                self._idle.keep(worker, max(10 * worker.startup_seconds, 1))
             else:
-                server.end()
+                worker.end()
         if failure:
             raise CallFailed(failure)
         return Timed(answer, seconds)
-
-    def _take(self) -> Server:
-        with self._lock:
-            while self._idle:
-                server, _ = self._idle.popitem()
-                if server.tree.process.poll() is None:
-                    return server
-                server.end()
-        return Server(self.load)
-
-    def _give_back(self, server: Server) -> None:
-        """An idle process holds memory. It waits only until a fresh start costs little beside."""
-        with self._lock:
-            self._idle[server] = time.monotonic() + max(10 * server.startup_seconds, 1)
-            if not self._reaping:
-                self._reaping = True
-                threading.Thread(target=self._reap, daemon=True).start()
-
-    def _reap(self) -> None:
-        while True:
-            time.sleep(0.25)
-            with self._lock:
-                for server in [each for each, end in self._idle.items() if end < time.monotonic()]:
-                    del self._idle[server]
-                    server.end()
-                if not self._idle:
-                    self._reaping = False
-                    return

@@ -9,9 +9,8 @@ import cloudpickle
 
 from surrobench.core.errors import InputError
 from surrobench.core.hashing import package_digest
-from surrobench.study.pool import record_death
 from surrobench.study.task import Task
-from surrobench.study.worker import perform_pickled
+from surrobench.study.worker import perform, record_death
 
 UNCAPPED = 1024  # calls in flight when --jobs is not given
 
@@ -40,7 +39,14 @@ def run_on_cluster(tasks: Sequence[Task], folder: Path, jobs: int | None, addres
         return "" if hashing.package_digest() == version else "has another version of surrobench"
 
     def checked(payload: bytes, cap: int) -> str:
-        return complaint() or perform_pickled(payload, folder, cap)  # it may have joined late
+        if fault := complaint():  # it may have joined late
+            return fault
+        try:
+            task = cloudpickle.loads(payload)
+        except Exception as error:
+            return f"cannot load the study's objects: {error!r}"
+        perform(task, folder, cap)
+        return ""
 
     try:
         token.touch()

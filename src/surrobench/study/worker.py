@@ -1,6 +1,7 @@
 """Carry out one task, in whichever process it has come to."""
 
 import errno
+import faulthandler
 import random
 import sys
 import threading
@@ -10,7 +11,6 @@ from contextlib import contextmanager, redirect_stdout
 from functools import lru_cache
 from pathlib import Path
 
-import cloudpickle
 import numpy as np
 from filelock import FileLock
 from threadpoolctl import ThreadpoolController
@@ -24,25 +24,33 @@ from surrobench.study.task import Task
 _ONE_AT_A_TIME = threading.RLock()
 
 
-def perform(task: Task, folder: Path, jobs: int) -> None:
+def perform(task: Task, folder: Path, jobs: int, threads: int | None = None) -> None:
     """Run a task to the end of its journal. A crash is recorded there, not raised."""
     path = journal_path(folder, task.key)
     with _ONE_AT_A_TIME, FileLock(folder / "locks" / task.key), redirect_stdout(sys.stderr):
         if peek(path)[1]:  # a worker left over from an earlier command has just finished it
             return
-        work = task.prepare(folder, jobs)
-        with open_journal(path, task.labels) as journal, _alone(task.labels["seed"]):
+        work = task.prepare(folder, jobs, threads)
+        with (
+            open_journal(path, task.labels) as journal,
+            _single_threaded_and_seeded(task.labels["seed"]),
+        ):
             try:
                 journal.end("done", **work(journal))
             except Unsuitable as error:
                 record_crash(journal, str(error), traceback.format_exc(), "skipped")
             except (Exception, SystemExit) as error:
-                if isinstance(error, SimulatorError) or _is_ours(error, folder):
+                if isinstance(error, SimulatorError) or _is_storage_error(error, folder):
                     raise
                 record_crash(journal, f"{type(error).__name__}: {error}", traceback.format_exc())
 
 
-def _is_ours(error: BaseException, folder: Path) -> bool:
+def perform_in_worker(task: Task, folder: Path, jobs: int, threads: int | None = None) -> None:
+    faulthandler.enable()  # so that a segmentation fault shows where it happened
+    perform(task, folder, jobs, threads)
+
+
+def _is_storage_error(error: BaseException, folder: Path) -> bool:
     """Whether the error is one of the results folder, such as a full disk, and not a method's."""
     if not isinstance(error, OSError):
         return False
@@ -57,18 +65,14 @@ def record_crash(journal: Journal, reason: str, details: str, status: str = "cra
     journal.end(status, reason=reason, log=f"{log.parent.name}/{log.name}")
 
 
-def perform_pickled(payload: bytes, folder: Path, jobs: int) -> str:
-    """Returns "", or why this process cannot take the task."""
-    try:
-        task = cloudpickle.loads(payload)
-    except Exception as error:
-        return f"cannot load the study's objects: {error!r}"
-    perform(task, folder, jobs)
-    return ""
+def record_death(task: Task, folder: Path) -> None:
+    reason = "its process died: a segmentation fault, a forced exit or too little memory"
+    with open_journal(journal_path(folder, task.key), task.labels) as journal:
+        record_crash(journal, reason, reason)
 
 
 @contextmanager
-def _alone(seed: int) -> Iterator[None]:
+def _single_threaded_and_seeded(seed: int) -> Iterator[None]:
     """One BLAS thread, and global random streams that no other run has touched."""
     states = random.getstate(), np.random.get_state()  # noqa: NPY002
     random.seed(seed)
