@@ -27,7 +27,7 @@ _START = (
 
 
 class NoAnswer(Exception):
-    """The worker died with this exit `status`, or it is None and time ran out."""
+    """The worker died with this exit `status`. It is None if time ran out, or if it is unknown."""
 
     def __init__(self, status: int | None = None) -> None:
         super().__init__(status)
