@@ -137,3 +137,21 @@ def test_a_plugin_whose_name_clashes_is_refused(tmp_path, monkeypatch):
         with pytest.raises(InputError, match=owners):
             registry.load(name)
     assert registry.load("random") is STRATEGIES.load("random")
+
+
+@pytest.mark.parametrize("name", ["ehvi", "parego", "nsga2", "ifr"])
+def test_a_partial_past_result_is_no_failure_and_may_be_completed(play, name):
+    problem = Problem(*PARTS, (Output("gain", "max"), Output("sum", "min")), results)
+    past = results(problem.decode(np.random.default_rng(0).random((8, 2))))
+    past["sum"][3], past["gain"][5] = np.nan, 1e30
+    oracle = play(name, problem, 5, oracle={"past": past})
+    history = oracle.history
+    assert oracle.spent == 5 and not history.feasible[3]
+    assert np.flatnonzero(history.partial) == [3] and np.flatnonzero(history.failed) == [5]
+    assert oracle.is_new(history.X[2:6]).tolist() == [False, True, False, False]
+
+
+def test_parego_goes_on_from_a_design_with_no_point_at_the_held_case(play):
+    variables = (*PARTS[1], Variable("speed", held=0.7))
+    problem = Problem("p", variables, (Output("gain", "max"), Output("sum", "min")), results)
+    assert len(play("parego", problem, 9, span_conditions=True).history.at_case()) == 5

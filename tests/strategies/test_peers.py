@@ -1,8 +1,10 @@
 import signal
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import surrobench as sb
 from surrobench.core.definition import Output
 from surrobench.core.errors import SimulatorError
 from surrobench.core.problem import Problem
@@ -49,3 +51,30 @@ def test_egobox_swallows_neither_an_error_nor_ctrl_c(play, request):
         play("egobox", problem, 12, oracle={"simulate": simulate})
     with pytest.raises(KeyboardInterrupt):
         signal.raise_signal(signal.SIGINT)
+
+
+@pytest.mark.parametrize("noisy", [False, True])
+def test_is_told_whether_the_simulator_is_noisy(play, monkeypatch, noisy):
+    pytest.importorskip("torch")
+    optuna = pytest.importorskip("optuna")
+    from surrobench.strategies.peers import skopt_ei
+
+    told, sampler = {}, optuna.samplers.GPSampler
+    monkeypatch.setattr(skopt_ei, "gp_minimize", lambda *args, **options: told.update(options))
+    monkeypatch.setattr(
+        optuna.samplers, "GPSampler", lambda **options: told.update(options) or sampler(**options)
+    )
+    for name in ("skopt", "optuna-gp"):
+        play(name, replace(parabola(), noisy=noisy), 3)
+    assert told["deterministic_objective"] is not noisy
+    assert told["noise"] == ("gaussian" if noisy else 1e-10)
+
+
+@pytest.mark.parametrize(("name", "old"), [("optuna-tpe", "4.9.0"), ("skopt", "0.9.0")])
+def test_a_peer_that_is_too_old_is_refused_before_any_run(monkeypatch, tmp_path, name, old):
+    pytest.importorskip(PACKAGES[name])
+    monkeypatch.setattr("surrobench.strategies.peers.peer.version", lambda package: old)
+    study = sb.Study(problems=["branin"], strategies=["random", name], budget=8, seeds=1)
+    with pytest.raises(sb.InputError, match=f"or later, and {old} is installed"):
+        sb.run(study, tmp_path, jobs=1)
+    assert not list(tmp_path.rglob("*.jsonl"))

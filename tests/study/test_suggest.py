@@ -3,6 +3,7 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist
 from typer.testing import CliRunner
 
 import surrobench as sb
@@ -114,3 +115,63 @@ def test_equal_outputs_give_no_interval():
     row = sb.suggest("branin", runs).iloc[0]
     assert row["f_predicted"] == 5
     assert row[["f_low", "f_high"]].isna().all()
+
+
+def bowls(tmp_path, more=""):
+    """A problem file, and 14 runs of two bowls f and h."""
+    file = tmp_path / "p.toml"
+    file.write_text(
+        "variables.x = { low = 0, high = 1 }\nvariables.y = { low = 0, high = 1 }\n"
+        f"objectives.f = 'min'\n{more}"
+    )
+    return file, two_bowls(suggest(file, None, 14))
+
+
+def two_bowls(frame):
+    x, y = frame["x"], frame["y"]
+    return frame[["x", "y"]].assign(f=(x - 0.6) ** 2 + (y - 0.4) ** 2, h=x**2 + (y - 1) ** 2)
+
+
+@pytest.mark.parametrize("strategy", ["ei", "ifr", "nec", "refine", "turbo"])
+def test_a_batch_near_the_optimum_holds_no_near_duplicates(tmp_path, strategy):
+    file, runs = bowls(tmp_path)
+    designs = suggest(file, runs, 4, strategy=strategy, budget=14)[["x", "y"]]
+    assert len(designs) == 4 and pdist(designs).min() > 0.01
+    assert two_bowls(designs)["f"].min() < 0.01
+
+
+def test_a_design_that_is_running_gets_no_near_duplicate(tmp_path):
+    file, runs = bowls(tmp_path)
+    first = suggest(file, runs)[["x", "y"]]
+    second = suggest(file, pd.concat([runs, first], ignore_index=True))[["x", "y"]]
+    assert pdist(pd.concat([first, second]))[0] > 0.01
+
+
+@pytest.mark.parametrize(
+    "more", ["objectives.h = 'min'", "constraints.h = { min = 0.3, max = 0.6 }"]
+)
+def test_a_row_that_lacks_one_output_trains_the_other_model(tmp_path, more):
+    file, runs = bowls(tmp_path, more)
+    # No row has both outputs, so each model can only have learnt from partial rows.
+    runs = pd.concat([runs.assign(f=np.nan), runs.assign(h=np.nan)], ignore_index=True)
+    designs = suggest(file, runs, 2)
+    for name, truth in two_bowls(designs)[["f", "h"]].items():
+        np.testing.assert_allclose(designs[f"{name}_predicted"], truth, atol=0.01)
+    assert ("feasible_probability" in designs) == ("constraints" in more)  # none has failed
+
+
+def test_a_failed_value_is_a_failed_run(tmp_path):
+    file, runs = bowls(tmp_path)
+    runs.loc[[2, 5], "f"] = [-1, -9]
+    runs.to_csv(table := tmp_path / "runs.csv", index=False)
+    arguments = ["suggest", str(file), str(table), "--failed-value", "-1", "--failed-value", "-9"]
+    printed = pd.read_csv(io.StringIO(CliRunner().invoke(app, arguments).stdout))
+    flagged = runs.assign(failure=np.where(runs["f"] < 0, "crashed", ""))
+    pd.testing.assert_frame_equal(printed, suggest(file, flagged), atol=1e-4)
+    assert suggest(file, runs, failed_values=[-1, -9]).equals(suggest(file, flagged))
+
+
+def test_the_command_with_no_table_fills_the_space(problem):
+    result = CliRunner().invoke(app, ["suggest", str(problem), "-n", "4"])
+    designs = pd.read_csv(io.StringIO(result.stdout))
+    assert sorted(designs["x"] // 2.5) == [0, 1, 2, 3] and not result.stderr

@@ -8,11 +8,17 @@ from typing import Annotated
 import typer
 
 from surrobench.cli.arguments import ProblemName, Settings, parse_settings
+from surrobench.cli.score import FailedValues
 
 
 def suggest(
     problem: ProblemName,
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="The runs so far; may be empty.")],
+    table: Annotated[
+        Path | None,
+        typer.Argument(
+            metavar="TABLE", help="The runs so far. With none, N designs fill the space."
+        ),
+    ] = None,
     n: Annotated[int, typer.Option("-n", metavar="N", help="How many designs.")] = 1,
     strategy: Annotated[
         str | None, typer.Option(metavar="S", help="Model-based. [default: ei, or ehvi]")
@@ -25,6 +31,7 @@ def suggest(
         int | None,
         typer.Option(metavar="N", min=1, help="Runs planned in all. [default: 10 a variable]"),
     ] = None,
+    failed_value: FailedValues = None,
     settings: Settings = None,
 ) -> None:
     """Print the next designs to simulate, with predictions and intervals, as CSV."""
@@ -35,10 +42,17 @@ def suggest(
     with redirect_stdout(sys.stderr):  # a method's own printing is not data
         built = make_problem(problem, **parse_settings(settings))
         designs = study.suggest(
-            built, table, n, strategy=strategy, surrogate=surrogate, seed=seed, budget=budget
+            built,
+            table,
+            n,
+            strategy=strategy,
+            surrogate=surrogate,
+            seed=seed,
+            budget=budget,
+            failed_values=failed_value or (),
         )
         if len(designs) < n:
             print(f"Only {len(designs)} of the possible designs are not in the table yet.")
-        elif designs.shape[1] == len(built.variables):
+        elif table and designs.shape[1] == len(built.variables):
             print("There are too few results to predict from, so these designs fill the space.")
     print(to_csv(designs), end="")

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from surrobench.core.definition import Definition
-from surrobench.core.history import History, design_rng, in_cube
+from surrobench.core.history import History, Outcome, design_rng, in_cube
+from surrobench.core.penalties import is_penalty
 from surrobench.core.types import Array, Columns, Generator
 
 ROUNDING = 0.01  # of a real variable's range: a result this near to a pending design is its result
@@ -101,22 +102,29 @@ class Archive:
         return self._problem.decode(X, conditions)
 
     def add(self, results: Columns, rounds: Array | None = None, free: bool = False) -> None:
-        """Keep results (variables and outputs, in the user's units), by default as one round."""
+        """Keep results (variables and outputs, in the user's units), by default as one round.
+
+        One with a penalty value has failed. One that lacks some outputs may be evaluated again.
+        """
         points = self.encode(results)
         self._release(points)
         X, conditions = np.hsplit(points, [self.dimension])
         keys, start = self._keys(results), self._count
         absent = np.full(len(X), np.nan)
         outputs = {name: np.array(results.get(name, absent), float) for name in self._outputs}
+        failed = np.any([is_penalty(y, self._problem.failed_values) for y in outputs.values()], 0)
+        outputs = {name: np.where(failed, np.nan, y) for name, y in outputs.items()}
         costs: list[float] = [0] * len(X) if free else self._costs(results, range(len(X)))
         self.spent += sum(costs)
-        self._keep(X, conditions, outputs, keys, costs)
+        self._keep(X, conditions, outputs, costs)
         if rounds is not None and len(X):
             self._rows[start : self._count, self._blocks[4]] = rounds[:, None]
             self.next_round = int(rounds.max()) + 1
+        whole = ~Outcome(X, *self._problem.minimised(outputs)).partial
+        self._row_of |= {keys[i]: start + i for i in np.flatnonzero(whole)}
         # What a strategy asks for on repeating such a point may differ by round-off.
-        repeats, inside = self._keys({**results, **self.space.decode(X)}), in_cube(X)
-        self._row_of |= {key: start + i for i, key in enumerate(repeats) if inside[i]}
+        repeats = self._keys({**results, **self.space.decode(X)})
+        self._row_of |= {repeats[i]: start + i for i in np.flatnonzero(whole & in_cube(X))}
 
     def _costs(self, designs: Columns, rows: Sequence[int]) -> list[float]:
         """What the calls of these rows take from the budget."""
@@ -159,9 +167,7 @@ class Archive:
                 first.setdefault(key, i)
         return list(first.values())
 
-    def _keep(
-        self, X: Array, conditions: Array, outputs: Columns, keys: list[Key], costs: list[float]
-    ) -> None:
+    def _keep(self, X: Array, conditions: Array, outputs: Columns, costs: list[float]) -> None:
         start, end = self._count, self._count + len(X)
         if end > len(self._rows):
             self._rows = np.resize(self._rows, (2 * end, self._rows.shape[1]))
@@ -174,5 +180,4 @@ class Archive:
         for block, value in zip(self._blocks, values, strict=True):
             self._rows[start:end, block] = value
         self._unread.append((costs, outputs))
-        self._row_of.update(zip(keys, range(start, end), strict=True))
         self._count, self.next_round = end, self.next_round + 1

@@ -22,7 +22,10 @@ def in_cube(X: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """Evaluated points, a row each. F and G are NaN where the simulator failed."""
+    """Evaluated points, a row each. F and G are all NaN where the simulator failed.
+
+    A past result may lack only some of them. It is no failure, and is not known to be feasible.
+    """
 
     X: Array  # (points, dimension), moved to legal designs
     F: Array  # (points, objectives)
@@ -33,12 +36,18 @@ class Outcome:
 
     @property
     def failed(self) -> Array:
-        return np.asarray(np.isnan(self.F).any(axis=1))
+        return np.asarray(np.isnan(self.F).all(axis=1) & np.isnan(self.G).all(axis=1))
+
+    @property
+    def partial(self) -> Array:
+        """Which points lack some of their objectives and constraints, but not all."""
+        return np.asarray(np.isnan(self.F.sum(axis=1) + self.G.sum(axis=1)) & ~self.failed)
 
     @property
     def violation(self) -> Array:
-        """The sum of the constraints above 0; infinite where the simulator failed."""
-        return np.where(self.failed, np.inf, np.maximum(self.G, 0).sum(axis=1))
+        """The sum of the constraints above 0; infinite where any value is missing."""
+        total = np.maximum(self.G, 0).sum(axis=1)
+        return np.where(np.isnan(total + self.F.sum(axis=1)), np.inf, total)
 
     @property
     def feasible(self) -> Array:
@@ -53,7 +62,7 @@ class History(Outcome):
     ----------
     X : Points of the unit cube, (points, dimension).
     F, G : Objectives to minimise and constraints to keep <= 0, a row a point; NaN for a failure.
-    failed, feasible, violation : One value a point.
+    failed, partial, feasible, violation : One value a point.
     outputs : Each output that is a number, by name, in the user's units and signs: (points,).
     round : (points,): 0 for the initial design or past results, then one a batch.
     cost : (points,): what each call took from the budget; 0 for a past result.
@@ -86,9 +95,9 @@ class History(Outcome):
     audit: Callable[[Array, Array], None] = field(repr=False)
 
     def at_case(self) -> "History":
-        """Only the designs that count: within the bounds and at the held conditions."""
+        """Only the designs that count: within the bounds, at the held conditions, not partial."""
         keep = (np.abs(self.conditions - self.held) < 1e-12).all(axis=1)
-        keep &= in_cube(self.X)
+        keep &= in_cube(self.X) & ~self.partial
         if keep.all():
             return self
         rows = {name: getattr(self, name)[keep] for name in _PER_POINT}

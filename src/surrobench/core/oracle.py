@@ -113,7 +113,8 @@ class Oracle(Archive):
                 except BaseException as error:
                     self.error, self.shut = error, "the simulator or the journal broke"
                     raise
-                self._keep(X[new], where, outputs, [keys[i] for i in paid], costs)
+                self._row_of.update(zip([keys[i] for i in paid], rows, strict=False))
+                self._keep(X[new], where, outputs, costs)
                 if len(self.pending):
                     where = np.broadcast_to(where, (len(paid), self.n_conditions))
                     self._release(np.hstack([X[new], where]))

@@ -2,6 +2,8 @@
 
 import math
 import os
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,6 +18,7 @@ from surrobench.core.types import Array, Columns
 from surrobench.strategies.model_based.ask_tell import AskTell
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
+from surrobench.strategies.model_based.outliers import LogTail
 from surrobench.study.entry import build_surrogate, make_problem, parse_entry
 from surrobench.study.optimisation.method import build_strategy, own_surrogate
 from surrobench.tabular.columns import find_column, need_column, numbers, read_runs
@@ -36,6 +39,7 @@ def suggest(
     surrogate: Any = None,
     seed: int = 0,
     budget: int | None = None,
+    failed_values: Sequence[float] = (),
 ) -> pd.DataFrame:
     """The next `n` designs, given the runs so far; fewer if no more are left.
 
@@ -46,6 +50,7 @@ def suggest(
     ----------
     problem : A name, a problem file or a `Problem`. It is never simulated.
     table : The runs so far, as a DataFrame or a file. A row with no outputs is still running.
+        With none, the designs are a Latin hypercube.
     n : How many designs, up to 1,000.
     strategy : A model-based one: a name, a table of `name` and options, or a `propose` rule. By
         default `ei`, or `ehvi` for several objectives.
@@ -53,6 +58,7 @@ def suggest(
     seed : The same seed and table give the same designs.
     budget : The runs planned in all, by which some strategies pace themselves. By default 10 a
         variable, and at least 20.
+    failed_values : Numbers that mark a failed run, besides the problem's own.
 
     Returns
     -------
@@ -63,6 +69,7 @@ def suggest(
     if not 1 <= n <= MAX_DESIGNS or seed < 0:
         raise InputError(f"n is from 1 to {MAX_DESIGNS}, and the seed is 0 or more")
     problem = make_problem(problem)
+    problem = replace(problem, failed_values=(*problem.failed_values, *failed_values))
     if not problem.objectives or not problem.space.dimension:
         raise InputError(f"{problem.name}: suggest needs an objective, and a variable to choose")
     loop = _loop(problem, strategy, surrogate)
@@ -74,6 +81,8 @@ def suggest(
         raise InputError(f"this strategy cannot take {problem.name}: {reason}")
 
     rng = np.random.default_rng([seed, 1, known])
+    if table is None and n > 1 and loop.design_size is None and loop.design == "lhs":
+        loop = replace(loop, design_size=n)  # part of a Latin hypercube does not fill the space
     search = AskTell(loop, Archive(problem, budget, seed), rng, open_ended=True)
     search.tell(finished, batch=n)
     search.mark_pending(running)
@@ -85,7 +94,7 @@ def suggest(
         asked = search.ask(n)
         frame, predicted = pd.DataFrame(asked.designs), {}
         if models and len(asked) and asked.conditions is None:
-            predicted = _predictions(problem, models, finished, asked.X)
+            predicted = _predictions(problem, models, search.tails, finished, asked.X)
         for name, values in predicted.items():
             while name in frame or any(name == each.name for each in problem.outputs):
                 name += "'"
@@ -128,23 +137,23 @@ def _runs(problem: Problem, table: Table) -> tuple[Columns, Columns]:
         raise InputError(f"{where}: {error}") from None
 
 
-def _predictions(problem: Problem, models: Models, known: Columns, X: Array) -> dict[str, Array]:
+def _predictions(
+    problem: Problem, models: Models, tails: list[LogTail], known: Columns, X: Array
+) -> dict[str, Array]:
     """In the user's units and signs. An interval is symmetric on the scale that its model chose."""
-    scaled = {  # output: its model, and the factor and offset that lead back to it
-        problem.limits[j][0]: (model, 1 / problem.limits[j][2], problem.limits[j][1])
-        for j, model in models.limits.items()
-    } | {
-        each.name: (model, sign, 0.0)
-        for each, model, sign in zip(
-            problem.objectives, models.objectives, problem.signs, strict=True
-        )
-    }
+    # For each output: its model, the scale of that, and the factor and offset that lead back.
+    count, scaled = len(problem.objectives), {}
+    for j, model in models.limits.items():
+        name, bound, factor = problem.limits[j]
+        scaled[name] = (model, tails[count + j], 1 / factor, bound)
+    for j, each in enumerate(problem.objectives):
+        scaled[each.name] = (models.objectives[j], tails[j], problem.signs[j], 0.0)
     columns: dict[str, Array] = {}
     for name in (each.name for each in problem.outputs if each.name in scaled):
-        model, factor, offset = scaled[name]
+        model, tail, factor, offset = scaled[name]
         mean, std = model.warped(models.features(X))
         band = getattr(model, "unwarp", np.asarray)(mean + np.outer([-Z_95, 0, Z_95], std))
-        low, middle, high = np.sort(factor * band + offset, axis=0)
+        low, middle, high = np.sort(factor * tail.inverse(band) + offset, axis=0)
         if len(np.unique(known[name][np.isfinite(known[name])])) < 2:  # no scale for an error
             low = high = np.full(len(X), math.nan)
         columns |= {f"{name}_predicted": middle, f"{name}_low": low, f"{name}_high": high}

@@ -20,7 +20,8 @@ def default_step(oracle: Oracle) -> float:
     if oracle.noisy:
         return COARSE
     known = oracle.history
-    F, G = known.F[~known.failed], known.G[~known.failed]
+    whole = ~known.failed & ~known.partial
+    F, G = known.F[whole], known.G[whole]
     shares = [last_digit(f) for f in F.T] + [
         last_digit(g / factor + bound, bound)
         for g, (_, bound, factor) in zip(G.T, oracle.limits, strict=True)

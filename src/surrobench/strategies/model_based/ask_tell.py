@@ -10,9 +10,12 @@ from scipy.spatial.distance import cdist
 
 from surrobench.core.archive import Archive
 from surrobench.core.errors import Unsuitable
+from surrobench.core.history import History
 from surrobench.core.types import Array, Columns, Generator
 from surrobench.strategies.model_based.models import Models, fit_models
+from surrobench.strategies.model_based.outliers import LogTail, restore, without_outliers
 from surrobench.strategies.model_based.response import prepare
+from surrobench.strategies.model_based.spacing import PENDING_RADIUS, is_apart
 
 if TYPE_CHECKING:
     from surrobench.strategies.model_based.loop import ModelBased
@@ -61,7 +64,8 @@ class AskTell:
         self._surrogate = prepare(strategy.surrogate, archive.noisy, archive.seed)
         self._queue: Array | None = None  # chosen and not yet asked for: X, then the conditions
         self._models: Models | None = None
-        self._fitted_rows, self._faults = -1, 0
+        self.tails: list[LogTail] = []  # the scale on which they model each column of F, then of G
+        self._fitted_values, self._faults = np.empty((0, 0)), 0
         self._ever_fitted = self._proposed = False
 
     def ask(self, n: int | None = None) -> Asked:
@@ -84,7 +88,9 @@ class AskTell:
         points, self._queue = np.split(queue, [max(room if n is None else count, 0)])
         X, conditions = points[:, :dimension].copy(), points[:, dimension:]
         spanned = conditions if (conditions != archive.held).any() else None
-        predicted = models.predict(X) if models and len(X) and spanned is None else None
+        predicted = None
+        if models and len(X) and spanned is None:
+            predicted = restore(models.predict(X), self.tails)
         archive.pending = np.vstack([archive.pending, points])
         return Asked(archive.decode(X, spanned), X, spanned, predicted)
 
@@ -106,10 +112,16 @@ class AskTell:
 
     def models(self) -> Models | None:
         """The models of the results so far; None while there are too few to fit the surrogate."""
-        history = self.archive.history
-        if len(history) != self._fitted_rows:
-            last, self._models, self._fitted_rows = self._models, None, len(history)
-            if (~history.failed).sum() >= self._least:
+        return self._fit(*without_outliers(self.archive.history))
+
+    def _fit(self, history: History, tails: list[LogTail]) -> Models | None:
+        values, before = np.hstack([history.F, history.G]), self._fitted_values
+        if len(values) != len(before):
+            # A new penalty or scale changes earlier values, and the last fit is then no guide.
+            same = np.array_equal(values[: len(before)], before, equal_nan=True)
+            last, self._models = self._models if same else None, None
+            self._fitted_values, self.tails = values, tails
+            if np.isfinite(values).sum(axis=0).min() >= self._least:
                 self._models = fit_models(self._surrogate, history, last)
                 self._ever_fitted = True
         return self._models
@@ -133,13 +145,14 @@ class AskTell:
 
     def _propose(self, count: int, queued: Array, own_round: bool) -> tuple[Array, Models | None]:
         """At least `count` new designs. The models take those chosen so far to be as predicted."""
-        history, models, believing, believed = self.archive.history, None, None, 0
+        history, tails = without_outliers(self.archive.history)
+        models, believing, believed = None, None, 0
         chosen = np.vstack([history.pending, queued])
         waiting = len(chosen)
         while len(chosen) < waiting + count:
             known = replace(history, pending=chosen)
             proposed = self.strategy.propose_without_models(known, self.rng)
-            if proposed is None and (models := self._models_if_they_fit()):
+            if proposed is None and (models := self._fit_if_possible(history, tails)):
                 believing = believing or models
                 if len(chosen) > believed:
                     believing, believed = believing.believing(chosen[believed:]), len(chosen)
@@ -151,17 +164,19 @@ class AskTell:
                 if own_round and self.strategy.one_round:
                     return self._new(chosen, proposed), models
             added = chosen[:0] if proposed is None else self._new(chosen, proposed)
+            if not history.noisy:
+                added = _spaced(added, chosen, among_themselves=not own_round)
             if not len(added) and not len(added := self._farthest(chosen)):
                 break
             chosen = np.vstack([chosen, added])
         return chosen[waiting:], models
 
-    def _models_if_they_fit(self) -> Models | None:
+    def _fit_if_possible(self, history: History, tails: list[LogTail]) -> Models | None:
         """More data often mend a fit that failed, so until then the designs only fill the space."""
         try:
-            return self.models()
+            return self._fit(history, tails)
         except Exception as error:
-            history, self._faults = self.archive.history, self._faults + 1
+            self._faults += 1
             only_design = not (history.round.any() or history.failed.any() or len(history.pending))
             if isinstance(error, Unsuitable) and only_design:
                 raise Unsuitable(
@@ -197,3 +212,17 @@ class AskTell:
             if len(X):
                 return X[[cdist(X, known).min(axis=1, initial=np.inf).argmax()]]
         return X
+
+
+def _spaced(X: Array, chosen: Array, among_themselves: bool) -> Array:
+    """The rows that keep their distance from the `chosen` designs, and if asked from each other.
+
+    A strategy that sizes its own round, as `ifr` does, also spaces it in its own way.
+    """
+    X = X[is_apart(X, chosen, PENDING_RADIUS)]
+    if not among_themselves:
+        return X
+    kept = X[:0]
+    while len(X):
+        kept, X = np.vstack([kept, X[:1]]), X[is_apart(X, X[:1], PENDING_RADIUS)]
+    return kept

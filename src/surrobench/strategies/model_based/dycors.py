@@ -12,8 +12,9 @@ from surrobench.core.history import History
 from surrobench.core.types import Array, Generator
 from surrobench.strategies.evolution import mutate_discrete, take
 from surrobench.strategies.model_based.models import Models
-from surrobench.strategies.model_based.predicted import is_unseen, predict_outcome
+from surrobench.strategies.model_based.predicted import predict_outcome
 from surrobench.strategies.model_based.region import Local, trust_region
+from surrobench.strategies.model_based.spacing import is_unseen
 
 WEIGHTS = (0.3, 0.5, 0.8, 0.95)  # of the prediction, against the distance to earlier designs
 

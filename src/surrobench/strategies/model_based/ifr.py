@@ -12,7 +12,8 @@ from surrobench.strategies.evolution import best, distinct, evolve, merge
 from surrobench.strategies.model_based.design_size import small_design
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
-from surrobench.strategies.model_based.predicted import first_generation, is_unseen, predict_outcome
+from surrobench.strategies.model_based.predicted import first_generation, predict_outcome
+from surrobench.strategies.model_based.spacing import is_unseen
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,16 +2,15 @@
 
 import moocore
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from surrobench.core.history import History
 from surrobench.core.space import Space
 from surrobench.core.types import Array, Generator
 from surrobench.strategies.model_based.polish import Score, polish, polish_constrained
+from surrobench.strategies.model_based.spacing import is_unseen
 
 UNIFORM, LOCAL = 150, 250  # candidates
 BEYOND = 0.1  # uniform ones are drawn this far past the bounds, so that some land on them
-SAME = 1e-6  # an exact simulator has nothing new to say this near to an earlier design
 
 
 def maximise(
@@ -46,7 +45,7 @@ def maximise(
         best = space.snap(np.clip(best, low, high))
     ranked = np.vstack([X, best])[np.argsort(-np.append(scores, acquisition(best)))]
     for x in ranked[:, None]:
-        if history.noisy or cdist(x, history.X, "chebyshev").min(initial=1) > SAME:
+        if is_unseen(x, history)[0]:
             return x
     return ranked[:1]
 

@@ -50,7 +50,10 @@ class Models:
 
     def constraints(self, X: Array) -> Array:
         """The predicted G, (points, constraints)."""
-        inputs, G = self.features(X), np.empty((len(X), self.history.G.shape[1]))
+        return self._constraints(self.features(X))
+
+    def _constraints(self, inputs: Array) -> Array:
+        G = np.empty((len(inputs), self.history.G.shape[1]))
         for j, each in self.limits.items():
             G[:, j] = each.predict(inputs)
         for lower, upper in self.history.bands:
@@ -117,7 +120,7 @@ class Models:
         Rows that are NaN are left out.
         """
         history = self.history.at_case()
-        values = np.reshape(values, (len(history), -1))
+        values = np.column_stack([values])
         rows = np.isfinite(values).all(axis=1) & ~history.failed
         inputs = self.features(history.X[rows])
         fitted = [fit_response(self.surrogate, inputs, y, history.noisy) for y in values[rows].T]
@@ -134,11 +137,15 @@ class Models:
 
     def _floor(self, upper: int) -> float:
         """The least that a band's upper column may be. Its two columns always add up to this."""
-        return float(self.history.G[~self.history.failed][0, upper - 1 : upper + 1].sum())
+        sums = self.history.G[:, upper - 1 : upper + 1].sum(axis=1)
+        return float(sums[np.isfinite(sums)][0])
 
 
 def fit_models(surrogate: Any, history: History, last: Models | None = None) -> Models:
-    """Fit every output to the calls that succeeded, starting from the `last` round's models."""
+    """Fit every output to the calls that gave it, starting from the `last` round's models.
+
+    In the models' own history, what a partial result lacks is filled in with its prediction.
+    """
     tune = last is None or _passed(RETUNE, len(last.history), len(history))
     settled = len(history) >= SETTLED and capabilities(surrogate).is_process
     if last and not settled and _passed(AFRESH, len(last.history), len(history)):
@@ -148,17 +155,25 @@ def fit_models(surrogate: Any, history: History, last: Models | None = None) -> 
         classifier = GaussianProcess(kernel="matern", warp=False, noisy=True)
         inputs = _features(history, history.X, history.conditions)
         success = classifier.process(inputs, np.where(history.failed, -1.0, 1.0))
-    return _fit(surrogate, history, last, tune, success)
+    models = _fit(surrogate, history, last, tune, success)
+    if not (rows := history.partial).any():
+        return models
+    inputs = _features(history, history.X, history.conditions)[rows]
+    F, G = history.F.copy(), history.G.copy()
+    expected = np.column_stack([each.predict(inputs) for each in models.objectives])
+    F[rows] = np.where(np.isnan(F[rows]), expected, F[rows])
+    G[rows] = np.where(np.isnan(G[rows]), models._constraints(inputs), G[rows])
+    return replace(models, history=replace(history, F=F, G=G))
 
 
 def _fit(
     surrogate: Any, history: History, last: Models | None, tune: bool, success: Process | None
 ) -> Models:
-    answered = ~history.failed
-    inputs = _features(history, history.X, history.conditions)[answered]
+    inputs = _features(history, history.X, history.conditions)
 
     def fit(y: Array, start: Response | None) -> Response:
-        return fit_response(surrogate, inputs, y[answered], history.noisy, start, tune)
+        rows = ~np.isnan(y)
+        return fit_response(surrogate, inputs[rows], y[rows], history.noisy, start, tune)
 
     objectives = [fit(y, last.objectives[j] if last else None) for j, y in enumerate(history.F.T)]
     limits = {

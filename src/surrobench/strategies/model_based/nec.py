@@ -13,7 +13,8 @@ from surrobench.strategies.direct import Population, default_population
 from surrobench.strategies.evolution import best, evolve, front
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
-from surrobench.strategies.model_based.predicted import first_generation, is_unseen, predict_outcome
+from surrobench.strategies.model_based.predicted import first_generation, predict_outcome
+from surrobench.strategies.model_based.spacing import is_unseen
 
 
 @dataclass(frozen=True, kw_only=True)

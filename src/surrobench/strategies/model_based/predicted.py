@@ -3,13 +3,11 @@
 import math
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from surrobench.core.history import History, Outcome
 from surrobench.core.types import Array, Generator
 from surrobench.designs.space_filling import latin_hypercube
 from surrobench.strategies.evolution import best
-from surrobench.strategies.model_based.maximise import SAME
 from surrobench.strategies.model_based.models import Models
 
 
@@ -32,8 +30,3 @@ def first_generation(history: History, size: int, rng: Generator) -> Array:
     if len(X) < size:
         X = np.vstack([X, latin_hypercube(size, history.space.dimension, rng)])
     return history.space.snap(X)
-
-
-def is_unseen(X: Array, history: History) -> Array:
-    """Which rows the simulator may have something new to say about."""
-    return history.noisy | (cdist(X, history.X, "chebyshev").min(axis=1, initial=np.inf) > SAME)

@@ -8,9 +8,10 @@ from surrobench.core.history import History, Outcome
 from surrobench.core.types import Array, Generator
 from surrobench.strategies.evolution import best
 from surrobench.strategies.model_based.models import Models
-from surrobench.strategies.model_based.predicted import is_unseen, predict_constraints
+from surrobench.strategies.model_based.predicted import predict_constraints
 from surrobench.strategies.model_based.region import Local, trust_region
 from surrobench.strategies.model_based.response import Response
+from surrobench.strategies.model_based.spacing import is_unseen
 from surrobench.surrogates.gp.regressor import Process
 
 CANDIDATES = 400

@@ -4,6 +4,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from egobox import Egor, ExitStatus, XSpec, XType
@@ -21,7 +22,10 @@ class Egobox(Peer):
 
     If it stops early it is started again, after a random design if it had nothing new to propose.
     Names are given to it as integers: egobox 1.0 panics on an ENUM with an initial design.
+    It has no setting for noise: its model always interpolates.
     """
+
+    requires: ClassVar[dict[str, str]] = {"egobox": "1.0"}
 
     def refuses(self, oracle: Oracle) -> str | None:
         return "it takes one objective" if oracle.n_objectives != 1 else None

@@ -1,7 +1,8 @@
 """Optuna's samplers. They take constraints and several objectives; a failure fails its trial."""
 
+import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import optuna
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
@@ -17,8 +18,10 @@ from surrobench.strategies.peers.peer import PATIENCE, Axes, Peer
 class OptunaTpe(Peer):
     """`TPESampler`, with the initial design in place of its random start-up trials."""
 
-    def sampler(self) -> Any:
-        return optuna.samplers.TPESampler
+    requires: ClassVar[dict[str, str]] = {"optuna": "5.0"}  # for `Trial.set_constraint`
+
+    def sampler(self, noisy: bool, **options: Any) -> Any:
+        return optuna.samplers.TPESampler(**options)  # it has no setting for noise
 
     def __call__(self, oracle: Oracle, rng: Generator) -> None:
         verbosity = optuna.logging.get_verbosity()
@@ -31,8 +34,10 @@ class OptunaTpe(Peer):
     def _search(self, oracle: Oracle, rng: Generator) -> None:
         history, axes = self.answered(oracle, rng), Axes(oracle.space)
         space = {f"x{j}": _distribution(*kind) for j, kind in enumerate(axes.kinds())}
-        sampler = self.sampler()(
-            seed=int(rng.integers(2**31)), n_startup_trials=int((~history.failed).sum())
+        sampler = self.sampler(
+            oracle.noisy,
+            seed=int(rng.integers(2**31)),
+            n_startup_trials=int((~history.failed).sum()),
         )
         study = optuna.create_study(sampler=sampler, directions=["minimize"] * oracle.n_objectives)
         for row, values in enumerate(axes.from_unit(history.X)):
@@ -56,8 +61,11 @@ class OptunaGp(OptunaTpe):
         except ImportError:
             raise InputError("it needs PyTorch, from the extra 'peers'") from None
 
-    def sampler(self) -> Any:
-        return optuna.samplers.GPSampler
+    def sampler(self, noisy: bool, **options: Any) -> Any:
+        with warnings.catch_warnings(
+            action="ignore", category=optuna.exceptions.ExperimentalWarning
+        ):
+            return optuna.samplers.GPSampler(deterministic_objective=not noisy, **options)
 
 
 def _distribution(levels: int, names: bool) -> Any:

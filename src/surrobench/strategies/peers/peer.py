@@ -1,9 +1,13 @@
 """What the wrappers of outside optimisers share: our initial design, and variable types."""
 
 from dataclasses import dataclass
+from importlib.metadata import version
+from typing import ClassVar
 
 import numpy as np
+from packaging.version import Version
 
+from surrobench.core.errors import InputError
 from surrobench.core.history import History
 from surrobench.core.oracle import Oracle
 from surrobench.core.space import Space
@@ -16,6 +20,17 @@ PATIENCE = 3  # proposals a call of the budget: repeats are free, but a peer is 
 
 @dataclass(frozen=True, kw_only=True)
 class Peer(Start):
+    requires: ClassVar[dict[str, str]] = {}  # the oldest version of each package that it runs on
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for package, oldest in self.requires.items():
+            if Version(installed := version(package)) < Version(oldest):
+                raise InputError(
+                    f"it needs {package} {oldest} or later, and {installed} is installed: "
+                    f'run pip install "{package}>={oldest}"'
+                )
+
     def answered(self, oracle: Oracle, rng: Generator) -> History:
         """The initial design, then random designs until two have been answered."""
         history = self.start(oracle, small_design(oracle)).at_case()

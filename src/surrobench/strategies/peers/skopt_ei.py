@@ -3,6 +3,7 @@
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import ClassVar
 
 from skopt import gp_minimize
 from skopt.space import Categorical, Integer, Real
@@ -18,11 +19,13 @@ class _Leave(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class Skopt(Peer):
-    """`gp_minimize` with plain EI.
+    """`gp_minimize` with plain EI, told whether the simulator is noisy.
 
     It cannot be told of a failed call and would propose that design again. So after one, a random
     design is evaluated and it starts anew from all the answers so far.
     """
+
+    requires: ClassVar[dict[str, str]] = {"scikit-optimize": "0.10.2"}
 
     def refuses(self, oracle: Oracle) -> str | None:
         if oracle.n_objectives != 1 or oracle.n_constraints:
@@ -53,6 +56,7 @@ class Skopt(Peer):
                     acq_func="EI",
                     x0=axes.from_unit(history.X[~history.failed]),
                     y0=history.F[~history.failed, 0].tolist(),
+                    noise="gaussian" if oracle.noisy else 1e-10,  # as its manual advises
                     n_initial_points=0,
                     n_calls=PATIENCE * oracle.remaining,
                     random_state=int(rng.integers(2**31)),

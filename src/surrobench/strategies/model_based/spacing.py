@@ -1,0 +1,23 @@
+"""Which designs are far enough from the others to be worth a call of an exact simulator."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from surrobench.core.history import History
+from surrobench.core.types import Array
+
+SAME = 1e-6  # it has nothing new to say this near to an earlier design
+# Nor is it worth a second call this near to a pending design, before the first has answered.
+PENDING_RADIUS = 0.01
+
+
+def is_unseen(X: Array, history: History) -> Array:
+    """Which rows the simulator may have something new to say about."""
+    if history.noisy:
+        return np.ones(len(X), dtype=bool)
+    return is_apart(X, history.X, SAME) & is_apart(X, history.pending, PENDING_RADIUS)
+
+
+def is_apart(X: Array, others: Array, radius: float) -> Array:
+    """Which rows differ from each of `others` by more than `radius` in some coordinate."""
+    return np.asarray(cdist(X, others, "chebyshev").min(axis=1, initial=np.inf) > radius)
