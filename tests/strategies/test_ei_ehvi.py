@@ -108,10 +108,9 @@ def test_ehvi_comes_far_nearer_the_front_than_random(play, loss, name, options, 
     assert loss(problem, play("ehvi", problem, calls, batch=batch)) < random / 2
 
 
-def test_ei_turns_the_effects_off_unless_the_user_chose(play):
-    problem = sb.problem("branin")
-    unset, off, on = (
-        play("ei", problem, 9, surrogate=sb.surrogate("gp", effects=each)).history.X
-        for each in (None, False, True)
-    )
-    assert (unset == off).all() and not np.allclose(unset, on)
+def test_only_the_default_surrogate_of_ei_has_the_effects_off(play):
+    def run(**options):
+        return play("ei", sb.problem("branin"), 10, **options).history.X
+
+    off, on = (run(surrogate={"name": "gp", "effects": each}) for each in (False, True))
+    assert (run() == off).all() and (run(surrogate="gp") == on).all() and not np.allclose(off, on)
