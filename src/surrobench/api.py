@@ -3,21 +3,19 @@
 import os
 import re
 import shlex
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from surrobench.core.errors import InputError
-from surrobench.core.hashing import digest, package_digest
+from surrobench.core.hashing import digest
 from surrobench.core.problem import Problem
 from surrobench.storage.folder import Stored, claim, open_folder
-from surrobench.study.entry import make_problem
-from surrobench.study.finished import NOTE, finished_cases, note_finished, question
-from surrobench.study.runner import count_jobs, execute, plan_study, tally
+from surrobench.storage.keys import key
+from surrobench.study.case import Case
+from surrobench.study.entry import is_problem_file, make_problem
+from surrobench.study.runner import completed
 from surrobench.study.spec import Study, read_study
-from surrobench.study.task import Case, Plan
 
 if TYPE_CHECKING:
     from surrobench.analysis.fit import Fit, Names, Table
@@ -40,17 +38,21 @@ def surrogate(name: Any, /, **options: Any) -> Any:
     return make_surrogate(name, **options)
 
 
-def prepare(
-    study: Study | Location, out: Location | None = None, seeds: int | None = None
-) -> tuple[Plan, Path, str]:
-    """Check a study: (its plan, its results folder, the command that runs it)."""
-    read, folder, command = _read(study, out, seeds)
-    return _plan(read, study), folder, command
+def prepare(study: Study, out: Location | None) -> tuple[Study, Path, str]:
+    return located(study, out, None)
 
 
-def _read(
-    study: Study | Location, out: Location | None, seeds: int | None
+def carry_out(
+    study: Study, folder: Path, command: str, jobs: int | None, _: None, report: bool, quiet: bool
+) -> "Results":
+    with completed(study, folder, jobs=jobs, command=command, quiet=quiet) as cases:
+        return reported(folder, cases, report)
+
+
+def located(
+    study: Study | Location, out: Location | None, seeds: int | None = None
 ) -> tuple[Study, Path, str]:
+    """(the study, its results folder, the command that runs it)."""
     file = None if isinstance(study, Study) else Path(study)
     study = study if isinstance(study, Study) else read_study(Path(study))
     if seeds is not None:
@@ -59,15 +61,6 @@ def _read(
         out = Path("results") / (re.sub(r"[^\w.+ -]", "-", study.name).strip(". ") or "study")
     words = ["surrobench", "run", str(file), *(["--seeds", str(seeds)] if seeds else [])]
     return study, Path(out), shlex.join(words) if file else ""
-
-
-def _plan(study: Study, origin: Study | Location) -> Plan:
-    try:
-        return plan_study(study)
-    except InputError as error:
-        if isinstance(origin, Study):
-            raise
-        raise InputError(f"{Path(origin)}: {error}") from None
 
 
 def run(
@@ -84,51 +77,11 @@ def run(
 
     `jobs` is the number of processes and of solver calls in flight; by default, all cores.
     """
-    with completed(study, out, jobs, seeds, scheduler, quiet) as (folder, cases):
+    read, folder, command = located(study, out, seeds)
+    with completed(
+        read, folder, jobs=jobs, scheduler=scheduler, command=command, quiet=quiet
+    ) as cases:
         return reported(folder, cases, report)
-
-
-@contextmanager
-def completed(
-    origin: Study | Location,
-    out: Location | None,
-    jobs: int | None,
-    seeds: int | None,
-    scheduler: str | None,
-    quiet: bool,
-) -> Iterator[tuple[Path, Sequence[Case]]]:
-    """Make what a study lacks, and hold its folder: (the folder, the study's problems)."""
-    study, folder, command = _read(origin, out, seeds)
-    asked = question(study, folder, command)
-    if (folder / NOTE).exists():
-        if jobs is not None:
-            count_jobs(jobs)  # a bad number is refused whether or not there is work
-        with claim(folder):
-            if (cases := finished_cases(asked, study, folder)) is not None:
-                if not quiet:
-                    runs = open_folder(folder).manifest.runs
-                    print(tally(len(runs), sum(bool(r.skip) for r in runs)), file=sys.stderr)
-                yield folder, cases
-                return
-    plan = _plan(study, origin)
-    with claim(folder):
-        execute(plan, folder, jobs=jobs, scheduler=scheduler, command=command, quiet=quiet)
-        note_finished(asked, plan, folder)
-        yield folder, plan.cases
-
-
-def carry_out(
-    plan: Plan,
-    folder: Path,
-    command: str,
-    jobs: int | None,
-    scheduler: str | None,
-    report: bool,
-    quiet: bool,
-) -> "Results":
-    with claim(folder):
-        execute(plan, folder, jobs=jobs, scheduler=scheduler, command=command, quiet=quiet)
-        return reported(folder, plan.cases, report)
 
 
 def reported(folder: Path, cases: Sequence[Case], report: bool) -> "Results":
@@ -137,7 +90,8 @@ def reported(folder: Path, cases: Sequence[Case], report: bool) -> "Results":
 
     results = load(folder)
     for case in cases:  # a folder holds no code, so the user's drawings need the study's problems
-        results.problems[case.label] = drawn_like(results.problems[case.label], case.problem())
+        if not is_problem_file(case.entry.source):
+            results.problems[case.label] = drawn_like(results.problems[case.label], case.problem())
     if report and kept_ranking(folder) is None:
         _write(results)
     return results
@@ -221,9 +175,7 @@ def _report_inputs(stored: Stored, ranking: bytes) -> bytes:
     folder = stored.folder
     parts = [*folder.glob("*.*"), *folder.glob("tables/*"), *folder.glob("figures/*")]
     files = sorted(part.name for part in parts if not part.name.startswith("."))
-    # The note tells of the source that a command began with, which may be edited as it runs.
-    note = (folder / NOTE).exists() and (folder / NOTE).read_bytes()
-    return digest(stored.fingerprint(), package_digest(), note, files, ranking).encode()
+    return digest(stored.fingerprint(), key(), files, ranking).encode()
 
 
 def baseline(folder: Location, path: Location) -> None:

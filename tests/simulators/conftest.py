@@ -7,6 +7,7 @@ import psutil
 import pytest
 
 from surrobench.simulators.file import load_problem_file
+from surrobench.simulators.kept import kept_calls
 
 ONE_VARIABLE = "\n[variables]\nx = { low = 0, high = 1 }\n[objectives]\ny = 'min'\n"
 
@@ -26,7 +27,7 @@ class Bench:
 
     def shell(self, script, keys="", rest=ONE_VARIABLE):
         """A shell script that gets x as $1, the output file as $2 and this folder as $3."""
-        self.write("solve.sh", 'echo "$1" >> "$3/calls"\n' + script)
+        self.write("solve.sh", 'echo "$1" >> "$3/calls.log"\n' + script)
         command = "command = ['sh', '{here}/solve.sh', '{x}', '{output}', '{here}']\n"
         return self.file(command + keys, rest)
 
@@ -39,10 +40,11 @@ class Bench:
         return load_problem_file(self.folder / "problem.toml", **options)
 
     def simulate(self, *x, jobs=1, **options):
-        problem = self.load(**options).within(self.results, jobs)
-        return problem.simulate({"x": np.array(x, dtype=float)})
+        problem = self.load(**options)
+        with kept_calls(problem, self.results, jobs, ()) as lookup:
+            return (lookup or problem).simulate({"x": np.array(x, dtype=float)})
 
-    def lines(self, name="calls"):
+    def lines(self, name="calls.log"):
         file = self.folder / name
         return file.read_text().split() if file.exists() else []
 

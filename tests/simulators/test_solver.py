@@ -4,18 +4,23 @@ import errno
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from surrobench.core.definition import Output
 from surrobench.core.errors import SimulatorError
-from surrobench.core.problem import Solver
+from surrobench.core.problem import Problem
+from surrobench.core.space import Variable
 from surrobench.processes.program import CallFailed
+from surrobench.simulators.caller import identity_of
+from surrobench.simulators.kept import Kept
 from surrobench.simulators.solver import CallSolver
 from surrobench.storage import calls as store
 
 Y = [Output("y", "min")]
+_STARTING = threading.Lock()
 
 
 def xs(*values):
@@ -32,22 +37,35 @@ def counted(answer=lambda x: {"y": x * x}):
     return call, calls
 
 
-def bound(call, folder, jobs=1, outputs=Y, **options):
-    return CallSolver(call, "one", outputs=outputs, **options).within(folder, jobs)
+def bound(call, folder, jobs=1, outputs=Y, identity="one", stream=(), **options):
+    """A function of designs that keeps its calls, and does not look for noise."""
+    solver = CallSolver(call, identity, outputs=outputs, **options)
+    problem = Problem("p", [Variable("x", -1, 1000)], outputs, solver)
+    with _STARTING:
+        kept = Kept.now(folder, identity_of(problem))
+        kept.begin(problem, paying=False)
+    lookup = replace(kept.lookup(problem, stream, jobs, jobs), repeats=False)
+
+    def answer(designs):
+        simulated = lookup.simulate(designs)
+        return simulated.outputs | {"failure": simulated.failure, "call_seconds": simulated.seconds}
+
+    answer.log = lookup.caller.log
+    return answer
 
 
 def test_calls_are_kept_with_their_arrays_and_durations(tmp_path):
     call, calls = counted(lambda x: {"y": x / 3, "file": np.full((2, 3), x / 7)})
     outputs = [*Y, Output("file", shape=(2, 3))]
-    assert bound(call, tmp_path, outputs=outputs).typical_seconds() is None
+    assert bound(call, tmp_path, outputs=outputs).log.typical_seconds is None
     first = bound(call, tmp_path, outputs=outputs)(xs(1, 2))
     solver = bound(call, tmp_path, outputs=outputs)
     again = solver(xs(2, 1))
-    assert isinstance(solver, Solver) and sorted(calls) == [1, 2]
+    assert sorted(calls) == [1, 2]
     assert again["y"].tolist() == [2 / 3, 1 / 3]
     assert again["file"][:, 1, 2].tolist() == [2 / 7, 1 / 7]
     assert again["call_seconds"] == first["call_seconds"][::-1]
-    assert solver.typical_seconds() == pytest.approx(np.mean(first["call_seconds"]), abs=1e-6)
+    assert solver.log.typical_seconds == pytest.approx(np.mean(first["call_seconds"]), abs=1e-6)
 
 
 def test_a_new_output_costs_a_call_only_if_it_was_not_returned(tmp_path):
@@ -61,18 +79,29 @@ def test_a_new_output_costs_a_call_only_if_it_was_not_returned(tmp_path):
     assert len(calls) == 2
 
 
-def test_failures_and_records_cut_short_are_called_again(tmp_path):
+def test_a_failure_is_kept_until_the_settings_change(tmp_path):
     call, calls = counted(lambda x: {"y": 1 / x})
-    bound(call, tmp_path)(xs(0, 4))
-    for file in tmp_path.glob("calls/*/*.json"):
-        file.write_bytes(file.read_bytes()[:-1])
-    assert bound(call, tmp_path)(xs(0, 4))["y"][1] == 0.25
-    assert sorted(calls) == [0, 0, 4, 4]
+    bound(call, tmp_path)(xs(4))
+    assert "ZeroDivisionError" in bound(call, tmp_path)(xs(0))["failure"][0]
+    calls.clear()
+    assert bound(call, tmp_path)(xs(0))["failure"][0] and not calls
+    assert bound(call, tmp_path, retries=1)(xs(0))["failure"][0] and calls == [0, 0]
+
+
+def test_a_line_cut_short_costs_its_own_call_only(tmp_path):
+    call, calls = counted()
+    solver = bound(call, tmp_path)
+    solver(xs(3)), solver(xs(4))
+    (file,) = tmp_path.glob("calls/*/calls.jsonl")
+    file.write_bytes(file.read_bytes()[:-3])
+    for _ in range(2):
+        assert bound(call, tmp_path)(xs(3, 4))["y"].tolist() == [9, 16]
+    assert calls == [3, 4, 4]
 
 
 def test_the_default_identity_follows_the_code(tmp_path):
     def solve(call):
-        return CallSolver(call, outputs=Y).within(tmp_path, 1)(xs(3))["y"][0]
+        return bound(call, tmp_path, identity="")(xs(3))["y"][0]
 
     assert solve(lambda design: design["x"] + 1) == 4
     assert solve(lambda design: design["x"] + 2) == 5
@@ -136,7 +165,9 @@ def test_calls_in_flight_reach_the_cap_of_all_runs_and_never_pass_it(
 def test_runs_that_ask_at_once_share_a_call_unless_it_is_noisy(tmp_path, noisy, paid):
     call, calls = counted(lambda x: time.sleep(0.02) or np.random.default_rng().random())
     with ThreadPoolExecutor(3) as runs:
-        answers = runs.map(lambda _: bound(call, tmp_path, 4, noisy=noisy)(xs(1, 2, 3, 4)), "abc")
+        answers = runs.map(
+            lambda run: bound(call, tmp_path, 4, stream=[run], noisy=noisy)(xs(1, 2, 3, 4)), "abc"
+        )
     assert len({y for answer in answers for y in answer["y"]}) == len(calls) == paid
 
 
@@ -150,16 +181,16 @@ def test_a_noisy_batch_that_was_interrupted_repeats_no_finished_call(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         bound(call, tmp_path, noisy=True)(xs(1, 1, 1, 1))
     assert sorted(bound(call, tmp_path, noisy=True)(xs(1, 1, 1, 1))["y"]) == [1, 2, 4, 5]
-    assert sorted(bound(call, tmp_path, noisy=True)(xs(1, 1, 1, 1))["y"]) == [6, 7, 8, 9]
+    assert sorted(bound(call, tmp_path, noisy=True, stream=[2])(xs(1, 1))["y"]) == [6, 7]
 
 
 def test_it_gives_up_on_a_solver_that_has_never_answered(tmp_path):
     call, calls = counted(lambda x: 1 / 0)
-    bound(call, tmp_path)(xs(*range(6)))
+    solver = bound(call, tmp_path)
+    solver(xs(*range(6)))
     with pytest.raises(SimulatorError, match="division by zero"):
-        bound(call, tmp_path)(xs(*range(6, 100)))
+        solver(xs(*range(6, 100)))
     assert len(calls) == 10
-    assert bound(call, tmp_path)(xs(0))["failure"][0]  # the count starts again
 
 
 def test_it_goes_on_through_a_grid_that_begins_with_failures(tmp_path):
@@ -182,7 +213,7 @@ def test_quick_failures_wait_for_a_slow_success_before_giving_up(tmp_path):
 
 def test_retries_stop_at_the_first_success(tmp_path):
     call, calls = counted(lambda x: 1.0 if len(calls) > 4 else None)
-    solver = bound(call, tmp_path, retries=2)
+    solver = CallSolver(call, outputs=Y, retries=2)
     assert solver(xs(1))["failure"][0] and len(calls) == 3
     assert solver(xs(2))["y"] == [1] and len(calls) == 5
 
@@ -194,12 +225,12 @@ def test_a_full_disk_is_raised_and_is_no_failed_design(tmp_path, monkeypatch):
     for solver in (bound(full, tmp_path), bound(full, tmp_path, folders=True)):
         with pytest.raises(OSError, match="No space"):
             solver(xs(1))
-    monkeypatch.setattr(store.Store, "write", full)
+    monkeypatch.setattr(store.CallLog, "add", full)
     with pytest.raises(OSError, match="No space"):
         bound(lambda design: 1.0, tmp_path, 2)(xs(1, 2))
 
 
-def test_quick_calls_stop_making_files_but_a_slow_one_is_kept(tmp_path, monkeypatch):
+def test_quick_calls_stop_being_kept_but_a_slow_one_is_kept(tmp_path, monkeypatch):
     now = [0.0]
     monkeypatch.setattr(time, "perf_counter", lambda: now[0])
     monkeypatch.setattr(store, "QUICK_KEPT", 20)
@@ -208,7 +239,7 @@ def test_quick_calls_stop_making_files_but_a_slow_one_is_kept(tmp_path, monkeypa
         now[0] += 0.01 if design["x"] < 0 else 1e-6
         return 1.0
 
-    bound(call, tmp_path)(xs(*range(200)))
-    assert len(list(tmp_path.glob("calls/*/*.json"))) == 20
-    bound(call, tmp_path)(xs(-1, 300))
-    assert len(list(tmp_path.glob("calls/*/*.json"))) == 21
+    (solver := bound(call, tmp_path))(xs(*range(200)))
+    assert len(solver.log.successes) == 20
+    solver(xs(-1, 300))
+    assert len(solver.log.successes) == 21

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -32,3 +33,26 @@ def test_a_later_format_is_refused_with_the_fix(tmp_path):
     (tmp_path / "manifest.json").write_text('{"format": 999}')
     with pytest.raises(sb.InputError, match="upgrade"):
         sb.load(tmp_path)
+
+
+@pytest.mark.parametrize("study", ["optimisation", "accuracy"])
+def test_calls_that_format_1_paid_for_are_not_paid_again(study, tmp_path):
+    """Exact, failed and noisy calls, and those of a batched function."""
+    shutil.copytree(SAMPLES / "1/paid", here := tmp_path / "paid")
+    then = pd.read_csv(here / f"{study}.csv")
+    assert np.allclose(sb.load(here / study).evaluations["y"], then["y"], 1e-12, equal_nan=True)
+    results = sb.run(here / f"{study}.toml", here / study, jobs=1, report=False, quiet=True)
+    assert np.allclose(results.evaluations[["x", "y"]], then[["x", "y"]], 1e-12, equal_nan=True)
+    assert set(results.evaluations["failure"]) == {"", "no mesh"}
+    checks = sum(each.checks for each in results.stored.manifest.problems.values())
+    assert checks <= 6
+    paid = [line for line in (here / "paid.log").read_text().splitlines() if "noisy" not in line]
+    assert len(paid) <= 3  # a success of each is run again as a check, and a failure
+
+
+def test_calls_of_format_1_are_not_taken_for_those_of_an_edited_solver(tmp_path):
+    shutil.copytree(SAMPLES / "1/paid", here := tmp_path / "paid")
+    with (here / "solver.py").open("a") as file:
+        file.write("# edited")
+    sb.run(here / "optimisation.toml", here / "optimisation", jobs=1, report=False, quiet=True)
+    assert len((here / "paid.log").read_text().splitlines()) > 30

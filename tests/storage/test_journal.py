@@ -16,5 +16,5 @@ def test_numbers_and_text_survive(numbers, text):
     with tempfile.TemporaryDirectory() as folder:
         with open_journal(Path(folder, "run.jsonl"), {}) as journal:
             journal.write({"type": "any", "numbers": numbers, "text": text})
-        (record,) = read_journal(journal.path)
+        _, record = read_journal(journal.path)
     assert repr(record["numbers"]) == repr(numbers) and record["text"] == text

@@ -21,7 +21,7 @@ from pathlib import Path
 from step import STEP
 
 def walk(oracle, rng):
-    with Path(__file__).with_name("started").open("a") as log:
+    with Path(__file__).with_name("started.log").open("a") as log:
         log.write("x")
     while True:
         oracle.evaluate(STEP * rng.random(oracle.dimension))
@@ -35,7 +35,7 @@ def simulate(designs):
     here = Path(__file__).parent
     if (here / "broken").exists():
         raise RuntimeError("no licence")
-    with (here / "calls").open("a") as log:
+    with (here / "calls.log").open("a") as log:
         log.write("x" * len(designs["x"]))
     if (here / "slow").exists():
         time.sleep(0.05)
@@ -75,11 +75,11 @@ def same_numbers(first, second):
 
 def test_only_new_runs_are_computed(study, tmp_path):
     first = study()
-    assert tally(tmp_path / "started") == 3
+    assert tally(tmp_path / "started.log") == 3
     same_numbers(first, study())
     relabelled = {"name": "method.py:walk", "label": "mine"}
     more = study(strategies=["random", relabelled], seeds=4)
-    assert tally(tmp_path / "started") == 1
+    assert tally(tmp_path / "started.log") == 1
     assert (
         more.evaluations.query("method == 'mine' and seed < 3")["x"].tolist()
         == first.evaluations["x"].tolist()
@@ -93,13 +93,13 @@ def test_an_edit_makes_runs_stale_and_deletes_nothing(study, tmp_path, edited):
     file.write_text(
         original.replace("1.0", "0.5").replace("0.3", "0.4").replace("STEP *", "STEP * .5 *")
     )
-    tally(tmp_path / "started")
+    tally(tmp_path / "started.log")
     changed = study()
-    assert tally(tmp_path / "started") == len(changed.runs) == 3
+    assert tally(tmp_path / "started.log") == len(changed.runs) == 3
     assert changed.evaluations["y"].tolist() != first.evaluations["y"].tolist()
     file.write_text(original)
     same_numbers(first, study())
-    assert tally(tmp_path / "started") == 0
+    assert tally(tmp_path / "started.log") == 0
 
 
 def test_an_edit_during_a_study_stops_it(study, tmp_path):
@@ -120,18 +120,16 @@ def test_a_changed_closure_is_not_taken_for_the_old_one(run_study):
 
 def test_a_journal_cut_anywhere_resumes_without_repeating_calls(study, tmp_path):
     whole = study()
-    kept = 0
     for journal, share in zip(
         sorted((tmp_path / "results/runs").iterdir()), (0.01, 0.5, 0.995), strict=True
     ):
         text = journal.read_bytes()
-        journal.write_bytes(text := text[: int(share * len(text))])
-        kept += text[: text.rfind(b"\n") + 1].count(b'"evaluations"')
+        journal.write_bytes(text[: int(share * len(text))])
     with pytest.raises(sb.InputError, match="unfinished"):
         sb.load(tmp_path / "results")
-    tally(tmp_path / "calls")
+    tally(tmp_path / "calls.log")
     same_numbers(whole, study())
-    assert tally(tmp_path / "calls") == 60 - kept < 40
+    assert tally(tmp_path / "calls.log") == 0
 
 
 def test_a_resumed_run_on_another_path_gets_no_old_answers(run_study, tmp_path, monkeypatch):
@@ -151,14 +149,14 @@ def test_a_resumed_run_on_another_path_gets_no_old_answers(run_study, tmp_path, 
 @pytest.mark.parametrize("sign", ["kill", "terminate", "interrupt"])
 def test_a_killed_command_ends_with_the_numbers_of_an_unbroken_one(study, tmp_path, sign):
     whole = study("whole")
-    tally(tmp_path / "calls")
+    tally(tmp_path / "calls.log")
     (tmp_path / "slow").touch()
     (tmp_path / "s.toml").write_text(
         "\n".join(f"{key} = {value!r}" for key, value in STUDY.items())
     )
     words = [sys.executable, "-m", "surrobench", "run", "s.toml", "--out", "results", "--jobs", "2"]
     process = psutil.Popen(words, cwd=tmp_path, stderr=subprocess.DEVNULL)
-    while not ((tmp_path / "calls").exists() and (tmp_path / "calls").stat().st_size > 10):
+    while not ((tmp_path / "calls.log").exists() and (tmp_path / "calls.log").stat().st_size > 10):
         assert process.poll() is None
         time.sleep(0.02)
     workers = process.children(recursive=True)
@@ -168,7 +166,7 @@ def test_a_killed_command_ends_with_the_numbers_of_an_unbroken_one(study, tmp_pa
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in alive)
     (tmp_path / "slow").unlink()
     same_numbers(whole, study())
-    assert tally(tmp_path / "calls") <= 60 + 2
+    assert tally(tmp_path / "calls.log") <= 60 + 2 + 2 + 4  # in flight; for noise; for edits
 
 
 def test_a_full_disk_stops_the_study_and_loses_nothing(study, monkeypatch):
@@ -213,7 +211,7 @@ def test_a_simulator_that_never_answers_stops_the_study_until_it_is_mended(study
     (tmp_path / "broken").touch()
     with pytest.raises(SimulatorError, match="no licence"):
         study()
-    assert tally(tmp_path / "started") == 1
+    assert tally(tmp_path / "started.log") == 1
     with pytest.raises(sb.InputError, match="unfinished"):
         sb.load(tmp_path / "results")
     (tmp_path / "broken").unlink()

@@ -6,6 +6,7 @@ Commands import what they need inside their bodies, so that `--help` and `list` 
 import io
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -34,6 +35,26 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"surrobench {import_module('surrobench').__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    pass
+
+
 for _name, _path in COMMANDS.items():
     _module, _function = _path.split(":")
     app.command(_name)(getattr(import_module(f"{__name__}.{_module}"), _function))

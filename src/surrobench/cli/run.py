@@ -29,13 +29,13 @@ def run(
     Only what the results folder (by default results/<study name>) still lacks is computed.
     """
     from surrobench import api
-    from surrobench.study.runner import count_jobs, forecast, pending
+    from surrobench.study import runner
 
+    read, folder, command = api.located(study, out, seeds)
     if dry_run:
-        plan, folder, _ = api.prepare(study, out, seeds)
-        print(*forecast(plan, pending(plan, folder), folder, count_jobs(jobs)), sep="\n")
+        print(*runner.dry_run(read, folder, jobs), sep="\n")
         return
-    with api.completed(study, out, jobs, seeds, scheduler, quiet=False) as (folder, cases):
+    with runner.completed(read, folder, jobs=jobs, scheduler=scheduler, command=command) as cases:
         if ranking := api.kept_ranking(folder):
             print(ranking)
             _point_to_report(folder)

@@ -2,12 +2,11 @@
 
 import ast
 import hashlib
-import inspect
 import io
 import sys
 import uuid
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any
@@ -27,9 +26,11 @@ def file_digest(file: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()[:24]
 
 
+@cache
 def package_digest() -> str:
-    """A hash of all the source of this installation."""
-    return digest(sorted(map(file_digest, _PACKAGE.rglob("*.py"))))
+    """A hash of every file of this package, as this process found them."""
+    files = (each for each in _PACKAGE.rglob("*.*") if each.suffix in (".py", ".csv", ".html"))
+    return digest(sorted(map(file_digest, files)))
 
 
 def source_digest(file: Path) -> str:
@@ -40,12 +41,12 @@ def source_digest(file: Path) -> str:
 def imported_files(file: Path) -> set[Path]:
     """`file` and every file of its own project that it imports, directly or not.
 
-    Importing a package counts as importing all of it, since a registry loads by name.
+    Importing a package counts as importing all of it, since its modules may be loaded by name.
     """
     top = file
     while (top.parent / "__init__.py").exists():
         top = top.parent
-    alone = top == _PACKAGE or _is_installed(top)  # its neighbours are other people's libraries
+    alone = is_library(file)  # its neighbours are other people's libraries
     found: set[Path] = set()
     waiting = [file]
     while waiting:
@@ -54,7 +55,11 @@ def imported_files(file: Path) -> set[Path]:
             continue
         found.add(current)
         for level, module, names in _imports(current.read_bytes()):
-            if alone and not level and module.partition(".")[0] != top.stem:
+            if (
+                not level
+                and (package := module.partition(".")[0]) != top.stem
+                and (alone or package == _PACKAGE.name)
+            ):
                 continue
             bases = [current.parents[level - 1]] if level else {top.parent, file.parent}
             for base in bases:
@@ -62,14 +67,15 @@ def imported_files(file: Path) -> set[Path]:
     return found
 
 
-def _is_installed(path: Path) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+def is_library(path: Path) -> bool:
+    """Whether a file is installed or is part of this package, and so not the user's own."""
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts) or _PACKAGE in path.parents
 
 
 def _files(target: Path, names: tuple[str, ...]) -> Iterator[Path]:
     if (module := Path(f"{target}.py")).is_file():
         yield module
-    elif target.is_dir() and target != _PACKAGE:
+    elif target.is_dir():
         modules = [target / f"{name}.py" for name in names]
         if modules and all(each.is_file() for each in modules):
             yield from modules
@@ -95,11 +101,6 @@ def _imports(source: bytes) -> list[tuple[int, str, tuple[str, ...]]]:
     return found
 
 
-def own_digest(*objects: Any) -> str:
-    """A hash of the files that define `objects`, without what those files import."""
-    return digest([file_digest(Path(inspect.getfile(each))) for each in objects])
-
-
 def object_digest(value: object) -> str:
     """A hash of an object's state and code. Random, so never matched, if it cannot be pickled."""
     stream = io.BytesIO()
@@ -112,13 +113,13 @@ def object_digest(value: object) -> str:
 
 
 def _module_digest(name: str) -> str:
-    """The source of a module of ours or the user's; the version of a library's."""
+    """The source of a module of the user's; the version of a library's. Ours is in every key."""
     top = name.partition(".")[0]
     file = getattr(sys.modules.get(name), "__file__", None) or ""
-    if top == "__main__" or top in sys.stdlib_module_names or not file.endswith(".py"):
+    if top in ("__main__", _PACKAGE.name, *sys.stdlib_module_names) or not file.endswith(".py"):
         return ""
     version = getattr(sys.modules.get(top), "__version__", None)
-    if top != "surrobench" and version and _is_installed(Path(file)):
+    if version and is_library(Path(file)):
         return f"{top} {version}"
     return source_digest(Path(file).resolve())
 

@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
@@ -45,17 +45,11 @@ class Split:
 
 @runtime_checkable
 class Solver(Protocol):
-    """A problem's function that is costly enough to keep its calls and run them side by side."""
+    """A problem's function that tells of failed designs itself, so an error in it is a fault."""
 
     max_parallel: int | None
 
     def __call__(self, designs: Columns) -> Mapping[str, Any]: ...
-
-    def within(self, folder: Path, jobs: int, threads: int | None = None) -> "Solver":
-        """The same solver, keeping its calls in a results folder, at most `jobs` in flight."""
-
-    def typical_seconds(self) -> float | None:
-        """How long a kept call took; None until one has succeeded."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,16 +92,10 @@ class Problem(Definition):
     identity: str = ""
     splits: Callable[[Generator], Sequence[Split]] | None = None
 
-    def within(self, folder: Path, jobs: int, threads: int | None = None) -> "Problem":
-        """The problem with its solver's calls, if it has one, kept in a results folder."""
-        if isinstance(self.function, Solver):
-            return replace(self, function=self.function.within(folder, jobs, threads))
-        return self
+    def within(self, folder: Path, jobs: int) -> "Problem":
+        from importlib import import_module
 
-    def is_known_to_work(self) -> bool:
-        """Whether a batch that failed throughout was only unlucky, and the simulator is sound."""
-        solver = self.function
-        return self.cheap or (isinstance(solver, Solver) and solver.typical_seconds() is not None)
+        return import_module("surrobench.simulators.kept").within(self, folder, jobs)
 
     def simulate(self, designs: Columns) -> Simulated:
         """Call the function. Whatever goes wrong with a design becomes its `failure`."""
@@ -120,33 +108,42 @@ class Problem(Definition):
         start = time.perf_counter()
         try:
             answer = self.function({name: values.copy() for name, values in designs.items()})
-            outputs = {each.name: _numbers(answer, each, rows) for each in self.outputs}
+            return self.read_answer(answer, rows, time.perf_counter() - start)
         except InputError:
             raise
         except Exception as error:
-            if isinstance(self.function, Solver):  # it tells of failed calls itself
+            if isinstance(self.function, Solver):
                 raise
             if rows > 1:  # one bad design must not fail the rest of its batch
                 singles = ({k: v[i : i + 1] for k, v in designs.items()} for i in range(rows))
                 return join([self.simulate(single) for single in singles])
-            answer = {"failure": [f"{type(error).__name__}: {error}"] * rows}
-            outputs = {each.name: np.full((rows, *each.shape), math.nan) for each in self.outputs}
+            answer = {each.name: np.full((rows, *each.shape), math.nan) for each in self.outputs}
+            answer["failure"] = np.array([f"{type(error).__name__}: {error}"] * rows)
+            return self.read_answer(answer, rows, time.perf_counter() - start)
+
+    def read_answer(self, answer: Mapping[str, Any], rows: int, seconds: float = 0.0) -> Simulated:
+        """What the function returned for `rows` designs, checked, with the derived outputs."""
+        outputs = {
+            o.name: _numbers(answer, o, rows) for o in self.outputs if o.name not in self.derived
+        }
+        if self.derived:
+            outputs |= {name: derive(outputs) for name, derive in self.derived.items()}
+            outputs = {each.name: outputs[each.name] for each in self.outputs}
         failure = [str(reason or "") for reason in answer.get("failure", [""] * rows)]
         for name, values in outputs.items():
             if not (finite := np.isfinite(values)).all():
                 for i in np.flatnonzero(~finite.reshape(rows, -1).all(axis=1)):
                     failure[i] = failure[i] or f"{name} is not a finite number"
-            if values.ndim == 1:
+            if values.ndim == 1 and name not in self.derived:
                 for i in np.flatnonzero(is_penalty(values, self.failed_values)):
                     failure[i] = failure[i] or f"penalty value: {name} = {values[i]:g}"
         if any(failure):
             for values in outputs.values():
                 values[[bool(reason) for reason in failure]] = math.nan
-        seconds = answer.get("call_seconds", [(time.perf_counter() - start) / max(rows, 1)] * rows)
         return Simulated(
             outputs,
             failure,
-            list(map(float, seconds)),
+            list(map(float, answer.get("call_seconds", [seconds / max(rows, 1)] * rows))),
             list(answer.get("call_folder", [""] * rows)),
         )
 

@@ -1,7 +1,7 @@
 """Gather the sections, and write them into the results folder."""
 
 import base64
-import json
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module, resources
 from pathlib import Path
@@ -15,6 +15,7 @@ from surrobench.report.section import Block, Chapter, Download, Plot, Section, T
 from surrobench.report.style import looks
 from surrobench.report.table import Table
 from surrobench.results.base import Results
+from surrobench.storage.files import REPORT_FILES, write_files
 from surrobench.tabular.export import file_name, to_csv
 
 # Those of each kind of study. Each is the function `section` of a module in sections/.
@@ -24,7 +25,6 @@ SECTIONS = {
 }
 MANY, FEW = 8, 3  # problems: past MANY, only the first FEW get every figure
 SLICE = 20_000  # rows
-WRITTEN = "report-files.json"  # what the last build put in tables/ and figures/
 
 
 def chapters(results: Results) -> dict[str, list[Block]]:
@@ -51,34 +51,28 @@ def tables(results: Results) -> dict[str, Table]:
 def build_report(results: Results) -> Path:
     """Write the frames as CSV, tables/, figures/ and report.html, whose path is returned."""
     folder = results.stored.folder
-    _write_csv(results.runs, folder / "runs.csv")
-    _write_csv(summary(results), folder / "summary.csv")
-    _write_csv(results.evaluations, folder / "evaluations.csv")
     files: dict[str, bytes] = {}
     shown = {
         title: [_shown(block, files) for block in blocks]
         for title, blocks in _thinned(chapters(results)).items()
     }
-    _replace_files(folder, files)
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     template = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     page = environment.from_string(template).render(
         name=results.stored.manifest.study["name"], chapters=shown, looks=looks(results)
     )
-    (folder / "report.html").write_bytes(page.encode())
+    frames = {"runs": results.runs, "summary": summary(results), "evaluations": results.evaluations}
+    sheets = {f"{name}.csv": csv_slices(each) for name, each in frames.items() if len(each.columns)}
+    everything: dict[str, Any] = {**files, **sheets, "report.html": page.encode()}
+    write_files(folder, everything, outdated=("tables/", "figures/", *REPORT_FILES))
     return folder / "report.html"
 
 
-def _write_csv(frame: pd.DataFrame, path: Path) -> None:
+def csv_slices(frame: pd.DataFrame) -> Iterator[bytes]:
     """A slice at a time: as one string, a large study's evaluations would double its memory."""
-    if not len(frame.columns):
-        path.unlink(missing_ok=True)
-        return
-    header = to_csv(frame.iloc[:0])
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.write(header)
-        for start in range(0, len(frame), SLICE):
-            file.write(to_csv(frame.iloc[start : start + SLICE]).removeprefix(header))
+    yield (header := to_csv(frame.iloc[:0])).encode()
+    for start in range(0, len(frame), SLICE):
+        yield to_csv(frame.iloc[start : start + SLICE]).removeprefix(header).encode()
 
 
 def _thinned(found: dict[str, list[Block]]) -> dict[str, list[Block]]:
@@ -117,20 +111,3 @@ def _shown(block: Block, files: dict[str, bytes]) -> dict[str, Any]:
         own, image = {f"{stem}.svg": svg, f"{stem}.pdf": pdf}, base64.b64encode(svg).decode()
     files |= own
     return {"type": type(block).__name__, "block": block, "files": list(own), "image": image}
-
-
-def _replace_files(folder: Path, files: dict[str, bytes]) -> None:
-    """Remove what the last build wrote and this one does not; the user's own files stay."""
-    record = folder / WRITTEN
-    try:
-        earlier = set(json.loads(record.read_bytes()))
-    except (FileNotFoundError, ValueError):
-        earlier = set()
-    for place in ("tables", "figures"):
-        (folder / place).mkdir(exist_ok=True)
-        for file in (folder / place).iterdir():
-            if f"{place}/{file.name}" in earlier - files.keys():
-                file.unlink()
-    record.write_text(json.dumps(list(files), indent=0), encoding="utf-8")
-    for name, content in files.items():
-        (folder / name).write_bytes(content)

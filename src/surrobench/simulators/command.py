@@ -91,7 +91,10 @@ class Command:
         """All but those files that decides the answers, wherever the problem file lies."""
         argv = [each.replace(f"{self.here}/", "{here}/") for each in self.argv]
         templates = sorted((name, each.text) for name, each in self.templates.items())
-        picks = sorted((name, each.pattern, each.file) for name, each in self.picks.items())
+        picks = sorted(
+            (name, each.pattern, each.file, *[each.match] * (each.match != "last"))
+            for name, each in self.picks.items()
+        )
         return argv, templates, picks, self.stdin
 
     def check(self, variables: Sequence[Variable]) -> None:

@@ -9,20 +9,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from surrobench.core.errors import InputError, SimulatorError
+from surrobench.core.errors import InputError
 from surrobench.core.hashing import digest, object_digest
 from surrobench.core.options import read_toml, validate
 from surrobench.core.problem import Problem
 from surrobench.core.registry import load_object
 from surrobench.core.space import Variable
-from surrobench.core.types import Columns, Design
+from surrobench.core.types import Design
 from surrobench.processes.program import LOG
 from surrobench.simulators.command import SCRIPTS, Command, read_template
 from surrobench.simulators.deck import Pick
 from surrobench.simulators.function import Isolated
+from surrobench.simulators.nearby import files_mentioned, files_under, script_text
 from surrobench.simulators.schema import (
     FileKeys,
-    Match,
     OutputKeys,
     known_values,
     outputs_of,
@@ -33,6 +33,7 @@ from surrobench.simulators.sources import Sources, depended_on, sources
 
 # These change how calls are made or scored, but no output.
 _NOT_DECISIVE = {"name", "keep", "max_parallel", "give_up_after", "optimum", "ideal", "nadir"}
+Built = tuple[Callable[..., Any], object, list[str]]  # the call, what identifies it, its scripts
 
 
 def load_problem_file(path: Path, /, **options: Any) -> Problem:
@@ -55,24 +56,21 @@ def _problem(path: Path, keys: FileKeys) -> Problem:
         from surrobench.simulators.emulator import emulate
 
         problem = emulate(name, variables, simulated, here / keys.table, keys.surrogate)
-        if matches and problem.function:
-            function = partial(_with_matches, problem.function, matches)
-            problem = replace(problem, function=function, outputs=tuple(outputs))
-    else:
+        problem = replace(problem, outputs=tuple(outputs))
+    elif keys.command or keys.function:
         depends = sources(depended_on(keys.depends, here))
-        call: Callable[..., Any] = _Missing(path)
-        described: object = None
         if keys.command:
-            call, described = _command(keys, here, variables, listed, depends)
-        elif keys.function:
-            call, described = _function(keys, here, variables, depends)
+            call, described, scripts = _command(keys, here, variables, listed, depends)
+        else:
+            call, described, scripts = _function(keys, here, variables, depends)
         identity = digest(described, depends.identity(here))
         solver = CallSolver(
             call,
             identity,
             outputs=simulated,
-            derived=matches,
-            folders=isinstance(call, Command | Isolated),
+            folders=not keys.in_process,
+            settings=keys.timeout,
+            watched=partial(_watched, here, scripts),
             **keys.model_dump(
                 include={"keep", "retries", "noisy", "max_parallel", "give_up_after"}
             ),
@@ -80,6 +78,8 @@ def _problem(path: Path, keys: FileKeys) -> Problem:
         problem = Problem(
             name, tuple(variables), tuple(outputs), solver, noisy=keys.noisy, identity=identity
         )
+    else:
+        problem = Problem(name, tuple(variables), tuple(outputs), noisy=keys.noisy)
     decisive = keys.model_dump(exclude=_NOT_DECISIVE | {"command", "function", "depends", "table"})
     identity = digest(problem.identity, decisive)
     return replace(
@@ -94,12 +94,13 @@ def _command(
     variables: Sequence[Variable],
     listed: Mapping[str, OutputKeys],
     depends: Sources,
-) -> tuple[Command, object]:
-    """The call, and what identifies it."""
+) -> Built:
     picks: dict[str, Pick] = {}
     for name, each in listed.items():
         try:
-            picks |= {name: Pick(each.pattern, each.file or LOG)} if each.pattern else {}
+            picks |= (
+                {name: Pick(each.pattern, each.file or LOG, each.match)} if each.pattern else {}
+            )
         except InputError as error:
             raise InputError(f"output {name!r}: {error}") from None
     templates = {
@@ -112,13 +113,11 @@ def _command(
     # A data file that the command names may be one that it writes, so only scripts are guarded.
     scripts = {file: each for file, each in named.hashes.items() if file.suffix in SCRIPTS}
     guarded = Sources(depends.hashes | scripts)
-    return replace(command, guarded=guarded), (command.description(), named.identity(here))
+    texts = [*command.argv, *(each.text for each in templates.values()), *map(script_text, scripts)]
+    return replace(command, guarded=guarded), (command.description(), named.identity(here)), texts
 
 
-def _function(
-    keys: FileKeys, here: Path, variables: Sequence[Variable], depends: Sources
-) -> tuple[Callable[..., Any], object]:
-    """The call, and what identifies it."""
+def _function(keys: FileKeys, here: Path, variables: Sequence[Variable], depends: Sources) -> Built:
     where, _, attribute = (keys.function or "").removeprefix("{here}/").rpartition(":")
     if not where or not attribute:
         raise InputError(f"write function = 'file.py:name' or 'module:name', not {keys.function!r}")
@@ -135,10 +134,11 @@ def _function(
         pass
     own = sources([beside] if is_file else [])
     described = attribute, own.identity(here) if is_file else (where, object_digest(function))
+    texts = list(map(script_text, own.hashes))
     if keys.in_process:
-        return _ByName(function), described
+        return _ByName(function), described, texts
     guarded = Sources(depends.hashes | own.hashes)
-    return Isolated(partial(load_object, target), keys.timeout, guarded), described
+    return Isolated(partial(load_object, target), keys.timeout, guarded), described, texts
 
 
 @dataclass(frozen=True)
@@ -149,18 +149,5 @@ class _ByName:
         return self.function(**design)
 
 
-@dataclass(frozen=True)
-class _Missing:
-    """A file that only declares variables and outputs serves `suggest`, but cannot be run."""
-
-    path: Path
-
-    def __call__(self, design: Design) -> Any:
-        raise SimulatorError(f"{self.path}: to run it, give a 'command', a 'function' or a 'table'")
-
-
-def _with_matches(
-    function: Callable[[Columns], Mapping[str, Any]], matches: Mapping[str, Match], designs: Columns
-) -> dict[str, Any]:
-    answer = dict(function(designs))
-    return answer | {name: match(answer) for name, match in matches.items()}
+def _watched(here: Path, scripts: Sequence[str]) -> list[Path]:
+    return [*files_under(here), *files_mentioned(scripts, here)]

@@ -148,11 +148,12 @@ class OutputKeys(Keys):
     unit: str = ""
     shape: list[Count] = []
     history: bool = False
+    match: Literal["first", "last"] = "last"
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.file and not self.pattern:
-            raise ValueError("'file' needs a 'pattern'")
+        if (needing := {"file", "match"} & self.model_fields_set) and not self.pattern:
+            raise ValueError(f"{min(needing)!r} needs a 'pattern'")
         if self.history and not self.shape:
             raise ValueError("a 'history' needs a 'shape'")
         if self.pattern and self.shape:

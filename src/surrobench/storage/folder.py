@@ -2,7 +2,6 @@
 
 import json
 import os
-import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,12 +13,11 @@ from filelock import FileLock, Timeout
 from surrobench.core.definition import Definition
 from surrobench.core.errors import InputError
 from surrobench.core.hashing import digest, file_digest
-from surrobench.storage.format1 import upgraded_manifest
+from surrobench.storage import format1
 from surrobench.storage.journal import Record, read_journal
 from surrobench.storage.manifest import FORMAT, Manifest, manifest_from
 
 MANIFEST = "manifest.json"
-_LIBRARIES = ("surrobench", "numpy", "scipy", "scikit-learn", "pymoo", "moocore", "neuralfoil")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +46,8 @@ class Stored:
             if run.skip:
                 yield StoredRun(run.key, run.labels, "skipped", run.skip, [], {})
                 continue
-            *records, end = read_journal(journal_path(self.folder, run.key)) or [{"type": ""}]
-            if end["type"] != "end":
+            _, *records = read_journal(journal_path(self.folder, run.key)) or [{}]
+            if not records or (end := records.pop())["type"] != "end":
                 raise _unfinished(self.folder)
             reason = end.get("reason", "")
             yield StoredRun(run.key, run.labels, end["status"], reason, records, end)
@@ -77,7 +75,7 @@ def open_folder(folder: Path) -> Stored:
     try:
         data = json.loads((folder / MANIFEST).read_bytes())
         if (version := data["format"]) in (1, FORMAT):
-            return Stored(folder, manifest_from(upgraded_manifest(data) if version == 1 else data))
+            return Stored(folder, manifest_from(format1.upgraded(data) if version == 1 else data))
     except OSError:
         if (folder / "locks").is_dir():
             raise _unfinished(folder) from None
@@ -92,11 +90,6 @@ def claim(folder: Path) -> Iterator[None]:
     """Hold a results folder for writing. It may be new, empty or one of ours."""
     if (folder / MANIFEST).exists():
         open_folder(folder)
-    elif not (folder / "locks").is_dir():
-        ours = ("report.html", "runs.csv", "summary.csv", "evaluations.csv", "tables", "figures")
-        for name in ours:
-            if (folder / name).exists():
-                raise InputError(f"{folder / name} would be overwritten; choose another folder")
     for name in ("locks", "runs"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     try:
@@ -108,9 +101,15 @@ def claim(folder: Path) -> Iterator[None]:
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
+    format1.keep_manifest(folder)
     draft = folder / f"{MANIFEST}.new"
     draft.write_text(manifest.to_json(), encoding="utf-8")
     draft.replace(folder / MANIFEST)
+
+
+def withdraw_manifest(folder: Path) -> None:
+    format1.keep_manifest(folder)
+    (folder / MANIFEST).unlink(missing_ok=True)
 
 
 def relative(path: Path, start: Path) -> str:
@@ -119,9 +118,3 @@ def relative(path: Path, start: Path) -> str:
     return (
         PurePath(os.path.relpath(path, start)) if path.drive == start.drive else path
     ).as_posix()
-
-
-def versions() -> dict[str, str]:
-    from importlib import metadata
-
-    return {"python": platform.python_version()} | {k: metadata.version(k) for k in _LIBRARIES}

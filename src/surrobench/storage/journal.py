@@ -1,7 +1,7 @@
 """A run's append-only journal: one JSON record a line.
 
-Each attempt opens with a `start` record and, unless it is cut off, closes with an `end` record
-that holds its `status`. The last attempt is the run; earlier ones only save calls on resuming.
+It opens with a `start` record, which holds the versions that made it, and unless it is cut off
+closes with an `end` record that holds its `status`. A run that was cut off starts again.
 """
 
 import json
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from surrobench.core.errors import InputError
+from surrobench.storage.keys import versions
 
 Record = dict[str, Any]
 _PROGRESS = re.compile(rb'"progress": ([\d.]+)(, "status": "\w+")?}\n')
@@ -22,7 +23,6 @@ _PROGRESS = re.compile(rb'"progress": ([\d.]+)(, "status": "\w+")?}\n')
 @dataclass(frozen=True)
 class Journal:
     path: Path
-    earlier: list[Record]  # of all attempts before this one
     _stream: IO[bytes]
 
     def write(self, record: Record, progress: float = 0.0) -> None:
@@ -39,21 +39,17 @@ class Journal:
 
 @contextmanager
 def open_journal(path: Path, labels: dict[str, Any]) -> Iterator[Journal]:
-    """Start a new attempt. A line that an interruption cut short is dropped first."""
-    with path.open("a+b") as stream:
-        stream.seek(0)
-        data = stream.read()
-        stream.truncate(data.rfind(b"\n") + 1)
-        journal = Journal(path, _parse(data, path), stream)
-        journal.write({"type": "start", "labels": labels})
+    with path.open("wb") as stream:
+        journal = Journal(path, stream)
+        journal.write({"type": "start", "labels": labels, "versions": versions()})
         yield journal
 
 
 def read_journal(path: Path) -> list[Record]:
-    """The records of the last attempt, its `start` left out."""
+    """The records from the last `start` on. Format 1 kept earlier attempts before it."""
     records = _parse(path.read_bytes(), path) if path.exists() else []
     starts = [i for i, record in enumerate(records) if record["type"] == "start"]
-    return records[starts[-1] + 1 :] if starts else []
+    return records[starts[-1] :] if starts else []
 
 
 def _parse(data: bytes, path: Path) -> list[Record]:

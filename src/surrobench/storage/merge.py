@@ -5,6 +5,9 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from surrobench.core.errors import InputError
 from surrobench.storage.folder import MANIFEST, Stored, journal_path, open_folder, write_manifest
@@ -28,6 +31,8 @@ def merged_manifest(sources: Sequence[Stored]) -> Manifest:
             owner = problems.setdefault(label, source)
             if difference := _difference(problem, owner.manifest.problems[label]):
                 raise refuse(owner, source, f"problem {label!r} has {difference}")
+            if owner is not source and _answers_differ(owner, source, label):
+                raise refuse(owner, source, f"the simulator of {label!r} gave them other answers")
         for run in source.manifest.runs:
             method = json.dumps(run.labels | {"seed": None})
             owner, recipe = recipes.setdefault(method, (source, run.recipe))
@@ -59,6 +64,31 @@ def _difference(one: RecordedProblem, other: RecordedProblem) -> str:
         "other options, variables or code": one.fingerprint != other.fingerprint,
     }
     return next((what for what, found in differs.items() if found), "")
+
+
+def _answers_differ(one: Stored, other: Stored, label: str) -> bool:
+    """Whether the designs that both evaluated show an edit, as of a file that the solver reads."""
+    problem = one.problem(label)
+    if problem.noisy or other.problem(label).noisy:
+        return problem.noisy != other.problem(label).noisy
+    first, second = _answers(one, label), _answers(other, label)
+    shared = list(first.keys() & second.keys())
+    a, b = (np.array([each[design] for design in shared]) for each in (first, second))
+    return bool(shared) and bool((np.abs(a - b) > 1e-6 * np.abs(a).max(axis=0)).any())
+
+
+def _answers(stored: Stored, label: str) -> dict[tuple[Any, ...], tuple[float, ...]]:
+    """Of each design that succeeded: its objectives, or with none all its outputs."""
+    problem, answers = stored.problem(label), dict[tuple[Any, ...], tuple[float, ...]]()
+    outputs = problem.objectives or [each for each in problem.outputs if not each.shape]
+    for record in (r for run in stored.runs(label) for r in run.records):
+        if record["type"] == "evaluations":
+            table = record.get("columns") or record | record["designs"] | record["outputs"]
+            designs = zip(*(table[each.name] for each in problem.variables), strict=True)
+            values = zip(*(table[each.name] for each in outputs), strict=True)
+            rows = zip(designs, values, table["failure"], strict=False)
+            answers |= {design: answer for design, answer, failure in rows if not failure}
+    return answers
 
 
 def copy_runs(sources: Sequence[Stored], manifest: Manifest, out: Path) -> None:

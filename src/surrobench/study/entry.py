@@ -47,9 +47,14 @@ class Entry:
 
         return _map_objects(value, absolute)
 
-    def fingerprint(self, registry: Registry) -> str:
-        """A hash of the code and the options, wherever the files lie."""
-        return digest(object_digest(self.target(registry)), self.options_digest())
+    def code(self, registry: Registry) -> str:
+        """A hash of its name or the user's code, and of its options, wherever the files lie.
+
+        A built-in name is not imported, so this is quick.
+        """
+        built_in = self.is_named and self.source in registry.built_in
+        what = self.source if built_in else object_digest(self.target(registry))
+        return digest(what, self.options_digest())
 
     def options_digest(self) -> str:
         def code(where: str, name: str) -> str:
@@ -155,18 +160,6 @@ def build_problem(entry: Entry) -> Problem:
 def make_problem(name: Any, /, **options: Any) -> Problem:
     """A problem from its name, its file or an import path, with options."""
     return build_problem(replace(parse_entry("problem", name), options=options))
-
-
-def problem_fingerprint(entry: Entry, problem: Problem) -> str:
-    """A hash of all that decides the problem's outputs."""
-    if is_problem_file(entry.source):
-        code = object_digest(type(problem.function))
-    elif isinstance(source := entry.target(PROBLEMS), Problem):
-        code = object_digest(source.function)
-    else:
-        code = entry.fingerprint(PROBLEMS)
-    parts = (problem.variables, problem.outputs, problem.noisy, problem.noise, problem.identity)
-    return digest(code, *parts)
 
 
 def build_surrogate(entry: Entry, seed: int | None = None, **context: Any) -> Any:

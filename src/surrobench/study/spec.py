@@ -1,5 +1,8 @@
 """What a study asks for, from a TOML file or from Python."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -30,8 +33,9 @@ class Study(BaseModel):
     seeds: list[int] = Field(default=list(range(10)))  # written as a count, or a list
     name: str = "study"
     base: Path = Path()
+    _file: Path | None = None
 
-    budget: Size | None = None  # true evaluations a run
+    budget: Size | str | None = None  # true evaluations a run; "20d" is 20 a variable
     audit: bool | None = None  # by default, only on cheap problems
     start_from: Path | None = None  # a table of past results, in place of an initial design
 
@@ -69,8 +73,34 @@ class Study(BaseModel):
             raise ValueError("a seed is listed twice")
         return [int(seed) for seed in seeds]
 
+    @field_validator("budget")
+    @classmethod
+    def _per_variable(cls, value: Any) -> Any:
+        if isinstance(value, str) and not re.fullmatch(r"[1-9]\d{0,5}d", value):
+            raise ValueError('write a whole number, or so many a variable, as in "20d"')
+        return value
+
+    def budget_for(self, dimension: int) -> int:
+        if not isinstance(self.budget, str):
+            return self.budget or 0
+        if (budget := int(self.budget[:-1]) * max(dimension, 1)) > MAX_BUDGET:
+            raise InputError(f"budget = {self.budget!r} is {budget:,}; the limit is {MAX_BUDGET:,}")
+        return budget
+
     def changed(self, **keys: Any) -> Self:
-        return type(self)(**(dict(self) | keys))
+        study = type(self)(**(dict(self) | keys))
+        study._file = self._file
+        return study
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Name the study's file, if it has one, in any error of checking it."""
+        try:
+            yield
+        except InputError as error:
+            if self._file is None:
+                raise
+            raise InputError(f"{self._file}: {error}") from None
 
     def refuse_keys(self, *keys: str, because: str) -> None:
         """Refuse keys that this kind of study would otherwise ignore."""
@@ -91,6 +121,8 @@ def read_study(path: Path) -> Study:
             f'{path} is a problem file; name it in a study: problems = ["{path.name}"]'
         )
     try:
-        return Study(**(keys | {"base": path.parent / str(keys.get("base", ""))}))
+        study = Study(**(keys | {"base": path.parent / str(keys.get("base", ""))}))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    study._file = path
+    return study

@@ -3,51 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
-from surrobench.core.problem import Problem
-from surrobench.storage.folder import relative, versions
+from surrobench.storage.calls import Draw
 from surrobench.storage.journal import Journal
-from surrobench.storage.manifest import Kind, Manifest, RecordedProblem, RecordedRun
-from surrobench.study.entry import Entry, build_problem, parse_entries, problem_fingerprint
-
-if TYPE_CHECKING:  # a worker needs no pydantic
-    from surrobench.study.spec import Study
-
-
-@dataclass(frozen=True, eq=False)
-class Case:
-    """A problem of a study. It travels to a worker as its entry, and is built there once."""
-
-    entry: Entry
-    fingerprint: str
-
-    @property
-    def label(self) -> str:
-        return self.entry.label
-
-    def problem(self) -> Problem:
-        if not self.entry.is_named:
-            return build_problem(self.entry)
-        key = (self.fingerprint, self.entry.source, self.entry.base)
-        if key not in _BUILT:
-            _BUILT[key] = build_problem(self.entry)
-        return _BUILT[key]
-
-
-_BUILT: dict[tuple[str, str, Path], Problem] = {}
-
-
-def cases_of(study: "Study", wanted: Callable[[Entry], bool] = bool) -> list[Case]:
-    """Build every problem afresh, since its files may have changed."""
-    _BUILT.clear()
-    cases = []
-    for entry in filter(wanted, parse_entries("problem", study.problems, study.base)):
-        problem = build_problem(entry)
-        cases.append(Case(entry, problem_fingerprint(entry, problem)))
-        if entry.is_named:
-            _BUILT[cases[-1].fingerprint, entry.source, entry.base] = problem
-    return cases
+from surrobench.storage.manifest import Kind, RecordedProblem
+from surrobench.study.case import Simulate
 
 
 class Task(Protocol):
@@ -73,6 +34,9 @@ class Task(Protocol):
     def calls(self) -> int:
         """How many evaluations it will ask for, at most."""
 
+    def rehearse(self, simulator: Callable[[Draw], Simulate]) -> None:
+        """Ask for designs as the run would, recording nothing. `simulator` is given the stream."""
+
     def prepare(
         self, folder: Path, jobs: int, threads: int | None = None
     ) -> Callable[[Journal], dict[str, Any]]:
@@ -87,21 +51,8 @@ class Task(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """A checked study. `kind` names the package of study/ that planned it and will read it."""
+    """A checked study. `kind` names the package of study/ that planned it."""
 
     kind: Kind
-    study: "Study"
-    cases: Sequence[Case]
     tasks: Sequence[Task]
     problems: dict[str, RecordedProblem]  # by label
-
-
-def manifest_of(plan: Plan, folder: Path, command: str) -> Manifest:
-    study = {key: value for key, value in plan.study if value not in (None, [])}
-    study["base"] = relative(plan.study.base, folder)
-    runs = [RecordedRun(t.key, t.recipe, t.labels, t.skip) for t in plan.tasks]
-    return Manifest(plan.kind, study, command, versions(), plan.problems, runs)
-
-
-def describe(case: Case, **facts: Any) -> RecordedProblem:
-    return RecordedProblem(case.problem(), case.fingerprint, dict(case.entry.options), **facts)

@@ -74,7 +74,9 @@ def test_failed_calls_are_counted_and_no_sample_is_simulated_twice(run_study, tm
     keys = {"problems": [bowl(flaky)], "sizes": 10, "test_size": 20, "seeds": 2}
     run_study(**keys, surrogates=["linear"])
     results = run_study(**keys, surrogates=["linear", "rbf"])
-    assert len(log.read_text()) == 2 * 10 + 20
+    assert (
+        len(log.read_text()) == 2 * 10 + 20 + results.stored.manifest.problems["bowl"].checks < 50
+    )
     assert set(results.runs["failures"]) == {3 + 6}
     assert results.runs["rmse"].max() < 1e-6
     assert set(results.evaluations["size (study)"]) == {10}

@@ -15,6 +15,7 @@ from surrobench.core.options import validate
 from surrobench.results.base import Contest, Results
 from surrobench.results.optimisation.results import OptimisationResults
 from surrobench.storage.folder import relative
+from surrobench.study.case import cases_of
 from surrobench.study.runner import plan_study
 from surrobench.study.spec import Study
 
@@ -72,7 +73,8 @@ def write_baseline(results: Results, path: Path) -> Baseline:
             "seeds for the gate to compare"
         )
     try:
-        plan_study(Study(**(study | {"base": folder / study["base"]})))
+        again = Study(**(study | {"base": folder / study["base"]}))
+        plan_study(again, cases_of(again))
     except InputError as error:
         raise InputError(
             f"the study in {folder} cannot be run again: {error}. If the folder was moved, run the "

@@ -16,9 +16,11 @@ from surrobench.core.errors import InputError, SimulatorError
 from surrobench.core.problem import Problem
 from surrobench.results.base import contest_of
 from surrobench.results.read import read_results
-from surrobench.storage.folder import Stored, claim, open_folder
-from surrobench.study.runner import count_jobs, execute, plan_study
+from surrobench.storage.folder import Stored, open_folder
+from surrobench.study.case import Simulate
+from surrobench.study.runner import completed, count_jobs
 from surrobench.study.spec import Study
+from surrobench.tabular.columns import evaluate_frame
 
 DRIFT = 1e-6  # of an output's largest size among the probes
 
@@ -29,31 +31,34 @@ def run_gate(
     if margin is not None and not 0 <= margin < math.inf:
         raise InputError(f"margin = {margin}: give a number, 0 or more")
     baseline = read_baseline(path)
-    try:
-        base = path.parent / baseline.study.get("base", "")
-        plan = plan_study(Study(**(baseline.study | {"base": base})))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     findings: list[Finding] = []
-    with TemporaryDirectory(prefix="surrobench-") as scratch, claim(folder := Path(scratch)):
+    with TemporaryDirectory(prefix="surrobench-") as scratch:
         try:
-            for case in plan.cases:
-                frozen = baseline.problems.get(case.label)
-                problem = case.problem().within(folder, count_jobs(jobs))
-                findings += _drift(case.label, problem, frozen.probes if frozen else [])
-            execute(plan, folder, jobs=jobs, quiet=quiet)
-            findings += _compare_runs(baseline, open_folder(folder), margin)
+            study = Study(
+                **(baseline.study | {"base": path.parent / baseline.study.get("base", "")})
+            )
+            with completed(study, Path(scratch), jobs=jobs, quiet=quiet) as cases:
+                for case in (each for each in cases if each.label in baseline.problems):
+                    probes, problem = baseline.problems[case.label].probes, case.problem()
+                    simulate = case.simulator(problem, ("gate",), count_jobs(jobs), None)
+                    findings += _drift(case.label, problem, simulate, probes)
+                findings += _compare_runs(baseline, open_folder(Path(scratch)), margin)
         except SimulatorError as error:
-            findings.append(Finding(plan.study.name, "simulator", "failed", str(error)))
-    return Findings(plan.study.name, findings)
+            findings.append(Finding(study.name, "simulator", "failed", str(error)))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+    return Findings(study.name, findings)
 
 
-def _drift(label: str, problem: Problem, probes: list[Probe]) -> Iterator[Finding]:
+def _drift(
+    label: str, problem: Problem, simulate: Simulate, probes: list[Probe]
+) -> Iterator[Finding]:
     if not probes:
         return
     old = pd.DataFrame([each.outputs for each in probes])
     try:
-        table = problem.evaluate(pd.DataFrame([each.design for each in probes]))
+        designs = pd.DataFrame([each.design for each in probes])
+        table = evaluate_frame(problem, designs, lambda rows: simulate(rows).columns())
     except SimulatorError:
         raise
     except InputError as error:

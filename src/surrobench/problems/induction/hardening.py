@@ -18,7 +18,8 @@ def induction_hardening(surface_min: Positive = 850, core_max: Positive = 400) -
         Output("coldest_surface", low=surface_min, unit="°C"),
         Output("core", high=core_max, unit="°C"),
     )
-    return Problem("induction-hardening", VARIABLES, outputs, solver(_call, outputs), notes=NOTES)
+    name = "induction-hardening"
+    return Problem(name, VARIABLES, outputs, solver(name, _call, outputs), notes=NOTES)
 
 
 def _call(design: Design) -> dict[str, float]:

@@ -1,6 +1,5 @@
 """Temperature histories and fields in a gear tooth that is heated by induction."""
 
-import inspect
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from scipy.stats import qmc
 
 from surrobench.core.definition import Output
-from surrobench.core.hashing import digest, source_digest
+from surrobench.core.hashing import digest, file_digest
 from surrobench.core.layout import Layout
 from surrobench.core.problem import Problem, Split
 from surrobench.core.space import Space, Variable
@@ -52,7 +51,7 @@ def induction_heating(protocol: Literal["paper", "benchmark"] | None = None) -> 
         "induction-heating",
         VARIABLES,
         outputs,
-        solver(_call, outputs),
+        solver("induction-heating", _call, outputs),
         notes=NOTES,
         transient="time_s",
         splits={"paper": _paper, "benchmark": _benchmark, None: None}[protocol],
@@ -65,10 +64,10 @@ def temperatures(design: Design) -> Array:
     return physics.heat(tooth(), frequency, power, design["time_s"])[1:]
 
 
-def solver(call: Callable[[Design], Any], outputs: Sequence[Output]) -> CallSolver:
-    """Kept calls last as long as the physics and `call` do, whatever else changes."""
-    code = [inspect.getsource(each) for each in (call, temperatures)]
-    return CallSolver(call, digest(source_digest(Path(physics.__file__)), code), outputs=outputs)
+def solver(name: str, call: Callable[[Design], Any], outputs: Sequence[Output]) -> CallSolver:
+    """Kept calls last as long as the files of this folder do, whatever else changes."""
+    files = sorted(map(file_digest, Path(__file__).parent.glob("*.py")))
+    return CallSolver(call, f"{name} {digest(files)}", outputs=outputs)
 
 
 def _call(design: Design) -> dict[str, Any]:

@@ -43,6 +43,7 @@ def _problems(results: Results) -> pd.DataFrame:
             {"problem": name, "variables": problem.space.dimension}
             | {"budget": facts.budget, "test size": facts.test_size}
             | {"seeds": _seeds(sorted(set(runs["seed"]))), "known optimum": problem.optimum}
+            | {"calls spent on checks": facts.checks or None}
             | {"settings": settings(options) or None}
         )
     return pd.DataFrame(rows).dropna(axis=1, how="all")

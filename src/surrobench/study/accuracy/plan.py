@@ -1,6 +1,6 @@
 """Cross problems, designs, sizes, seeds, outputs and surrogates into runs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -9,17 +9,17 @@ import numpy as np
 
 from surrobench.core.definition import Output
 from surrobench.core.errors import InputError, unknown
-from surrobench.core.hashing import digest, own_digest
+from surrobench.core.hashing import digest
 from surrobench.core.options import check_options
 from surrobench.core.problem import Problem
-from surrobench.core.space import Space
 from surrobench.designs import DESIGNS
-from surrobench.study.accuracy.model import features
+from surrobench.storage.keys import key
 from surrobench.study.accuracy.run import AccuracyRun
 from surrobench.study.accuracy.samples import Drawn, Own, lacks_outputs, length, splits_of
+from surrobench.study.case import Case
 from surrobench.study.entry import Entry, build_surrogate, parse_entries
 from surrobench.study.spec import Study, check_size
-from surrobench.study.task import Case, Plan, cases_of, describe
+from surrobench.study.task import Plan
 from surrobench.surrogates import SURROGATES
 
 DEFAULT_SURROGATES = ("quadratic", "rbf", "gp")
@@ -42,9 +42,8 @@ class _Sample:
     skip: str = ""
 
 
-def plan(study: Study) -> Plan:
+def plan(study: Study, cases: Sequence[Case]) -> Plan:
     study.refuse_keys("budget", "audit", "start_from", because="without 'strategies'")
-    cases = cases_of(study)
     problems = [case.problem() for case in cases]
     if all(problem.splits for problem in problems):
         study.refuse_keys("designs", "sizes", "test_size", because="of problems with own splits")
@@ -62,17 +61,17 @@ def plan(study: Study) -> Plan:
         if problem.splits:
             notes = (*problem.notes, *[OWN_SPLITS] * (len(study.seeds) > 1))
             extra[case.label] = replace(
-                describe(case, own_splits=True), definition=replace(problem, notes=notes)
+                case.recorded(own_splits=True), definition=replace(problem, notes=notes)
             )
             samples = list(_own(problem, study.seeds[0]))
         else:
             test_size = study.test_size or (1000 if problem.cheap else 30)
-            extra[case.label] = describe(case, test_size=test_size)
+            extra[case.label] = case.recorded(test_size=test_size)
             samples = list(_drawn(study, problem, test_size))
         surrogates = parse_entries("surrogate", study.surrogates or _defaults(outputs), study.base)
         check_size(len(tasks) + len(samples) * len(outputs) * len(surrogates))
         tasks += _runs(study, case, samples, outputs, surrogates)
-    return Plan("accuracy", study, cases, tasks, extra)
+    return Plan("accuracy", tasks, extra)
 
 
 def _outputs(study: Study, problem: Problem) -> list[Output]:
@@ -114,7 +113,7 @@ def _drawn(study: Study, problem: Problem, test_size: int) -> Iterator[_Sample]:
     for design in designs:
         with design.blamed():
             check_options(design.target(DESIGNS), design.options)
-        code, seen = design.fingerprint(DESIGNS), set()
+        code, seen = design.code(DESIGNS), set()
         for wish in sizes:
             source = Drawn(design, wish, test_size)
             sample = _sized(problem, source, study.seeds[0], digest(code, wish, test_size))
@@ -149,23 +148,19 @@ def _runs(
 ) -> Iterator[AccuracyRun]:
     for each in surrogates:
         build_surrogate(each, problem=case.problem(), output=outputs[0].name)
-    codes = [each.fingerprint(SURROGATES) for each in surrogates]
-    engine = own_digest(AccuracyRun, Drawn, features, Space)
-    if any(each.shape for each in outputs):
-        from surrobench.study.accuracy.fields import Pod, assess_field, sample_of
-
-        engine += own_digest(assess_field, sample_of, Pod)
-    footing = engine, case.fingerprint, bool(study.press), study.max_points
+    codes = [each.code(SURROGATES) for each in surrogates]
+    footing = case.fingerprint, bool(study.press), study.max_points
     for sample in samples:
         pairs = product(outputs, zip(surrogates, codes, strict=True))
         for i, (output, (surrogate, code)) in enumerate(pairs):
-            recipe = digest(footing, sample.fingerprint, output.name, code)
+            recipe = key(footing, sample.fingerprint, output.name, code)
             labels = {
                 "problem": case.label, "method": surrogate.label, "surrogate": surrogate.label,
                 "design": sample.design, "size": sample.size, "seed": sample.seed,
                 "output": output.name,
             }  # fmt: skip
             yield AccuracyRun(
-                digest(recipe, sample.seed), recipe, labels, sample.skip, 0 if i else sample.calls,
-                case, surrogate, sample.source, bool(study.press), study.max_points,
+                digest(recipe, case.revision, sample.seed), recipe, labels, sample.skip,
+                0 if i else sample.calls, case, surrogate, sample.source, bool(study.press),
+                study.max_points,
             )  # fmt: skip

@@ -6,16 +6,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from surrobench.core.errors import Unsuitable
 from surrobench.core.problem import Problem
 from surrobench.core.types import Columns
-from surrobench.storage.journal import Journal
+from surrobench.storage.calls import Draw
+from surrobench.storage.journal import Journal, Record
 from surrobench.study.accuracy import model as models
 from surrobench.study.accuracy import samples
 from surrobench.study.accuracy.numbers import assess_number
 from surrobench.study.accuracy.samples import Drawn, Fold, Own, length
+from surrobench.study.case import Case, Simulate
 from surrobench.study.entry import Entry, build_surrogate
-from surrobench.study.task import Case
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +37,20 @@ class AccuracyRun:
     def prepare(
         self, folder: Path, jobs: int, threads: int | None = None
     ) -> Callable[[Journal], dict[str, Any]]:
-        problem = self.case.problem().within(folder, jobs, threads)
+        problem = self.case.problem()
         seed, output = self.labels["seed"], self.labels["output"]
         model = build_surrogate(self.surrogate, seed, problem=problem, output=output)
-        return partial(self._assess, problem, model, folder)
+        simulator = partial(self.case.simulator, problem, jobs=jobs, threads=threads)
+        return partial(self._assess, problem, model, simulator)
+
+    def rehearse(self, simulator: Callable[[Draw], Simulate]) -> None:
+        self._gather(self.case.problem(), simulator, lambda record: None)
 
     def _assess(
-        self, problem: Problem, model: Any, folder: Path, journal: Journal
+        self, problem: Problem, model: Any, simulator: Callable[[Draw], Simulate], journal: Journal
     ) -> dict[str, Any]:
         output = next(each for each in problem.outputs if each.name == self.labels["output"])
-        whole = self._gather(problem, folder, journal)
+        whole = self._gather(problem, simulator, journal.write)
         folds = [(samples.usable(a, output.name), samples.usable(b, output.name)) for a, b in whole]
         # Every row of a cross-validation is in its first fold, on one side or the other.
         failures = sum(map(length, whole[0])) - sum(map(length, folds[0]))
@@ -61,14 +68,24 @@ class AccuracyRun:
         scores, sample = assess_field(model, problem, output, parts)
         return {"scores": scores | {"points": length(folds[0][0])}, "sample": sample}
 
-    def _gather(self, problem: Problem, folder: Path, journal: Journal) -> list[Fold]:
+    def _gather(
+        self,
+        problem: Problem,
+        simulator: Callable[[Draw], Simulate],
+        write: Callable[[Record], None],
+    ) -> list[Fold]:
         def answered(table: Columns, role: str) -> Columns:
             if not length(table):
                 raise Unsuitable("the design holds every legal point, so none is left to test on")
-            known = samples.answered(problem, table, folder, self.case.fingerprint)
-            if known is not table and (role == "training" or not problem.cheap):
+            if not samples.lacks_outputs(problem, table):
+                return table
+            # Every surrogate gets the same readings, and every seed the same ones to test on.
+            simulated = simulator((role,) if role == "test" else (role, seed))(table)
+            self.case.require_answer(simulated.failure)
+            known = {**table, **simulated.outputs, "failure": np.array(simulated.failure)}
+            if role == "training" or not problem.cheap:
                 columns = {k: v.tolist() for k, v in known.items() if v.ndim == 1}
-                journal.write({"type": "evaluations", "role": role, "columns": columns})
+                write({"type": "evaluations", "role": role, "columns": columns})
             return known
 
         seed = self.labels["seed"]

@@ -3,12 +3,9 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-from filelock import FileLock
 
-from surrobench.core.errors import SimulatorError
 from surrobench.core.hashing import digest
 from surrobench.core.options import check_options
 from surrobench.core.problem import Problem, Split
@@ -71,32 +68,6 @@ def array_digest(values: Array) -> str:
 
 def lacks_outputs(problem: Problem, table: Columns) -> bool:
     return any(each.name not in table for each in problem.outputs)
-
-
-def answered(problem: Problem, designs: Columns, folder: Path, fingerprint: str) -> Columns:
-    """`designs` with their outputs and `failure`.
-
-    A sample is simulated once and kept whole, failures too, so that every surrogate gets the same
-    data even from a noisy or unreliable simulator.
-    """
-    if not lacks_outputs(problem, designs):
-        return designs
-    key = digest(fingerprint, {name: array_digest(values) for name, values in designs.items()})
-    file = folder / "samples" / f"{key}.npz"
-    file.parent.mkdir(exist_ok=True)
-    with FileLock(folder / "locks" / key):
-        if not file.exists():
-            simulated = problem.simulate(designs)
-            if all(simulated.failure) and not problem.is_known_to_work():
-                raise SimulatorError(
-                    f"{problem.name}: all {length(designs)} calls failed: {simulated.failure[0]}"
-                )
-            draft = file.with_suffix(".new.npz")
-            np.savez(draft, *simulated.outputs.values(), np.array(simulated.failure))
-            draft.replace(file)
-    with np.load(file) as kept:
-        names = [each.name for each in problem.outputs] + ["failure"]
-        return dict(designs) | dict(zip(names, kept.values(), strict=True))
 
 
 def with_noise(problem: Problem, table: Columns, seed: int) -> Columns:

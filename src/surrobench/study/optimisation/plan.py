@@ -1,19 +1,22 @@
 """Cross problems, strategies, surrogates and seeds into runs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from surrobench.core.errors import InputError
-from surrobench.core.hashing import digest, object_digest, own_digest
+from surrobench.core.hashing import digest
 from surrobench.core.oracle import Oracle
 from surrobench.core.problem import Problem
 from surrobench.core.types import Columns
+from surrobench.storage.keys import key
 from surrobench.strategies import STRATEGIES
+from surrobench.study.case import Case
 from surrobench.study.entry import Entry, build_surrogate, parse_entries, parse_entry, refuse_twins
 from surrobench.study.optimisation.method import Strategy, build_strategy, own_surrogate
 from surrobench.study.optimisation.run import OptimisationRun
 from surrobench.study.spec import Study, check_size
-from surrobench.study.task import Plan, cases_of, describe
+from surrobench.study.task import Plan
 from surrobench.surrogates import SURROGATES
 
 MAX_OBJECTIVES = 8  # exact hypervolume takes time exponential in their number
@@ -28,23 +31,20 @@ class Method:
     def build(self) -> Strategy:
         return build_strategy(self.strategy, self.surrogate and build_surrogate(self.surrogate))
 
-    def fingerprint(self) -> str:
-        strategy = self.build()  # its type brings in the loop's source for a user's rule
-        model = self.surrogate and self.surrogate.fingerprint(SURROGATES)
-        return digest(self.strategy.fingerprint(STRATEGIES), object_digest(type(strategy)), model)
+    def code(self) -> str:
+        return digest(
+            self.strategy.code(STRATEGIES), self.surrogate and self.surrogate.code(SURROGATES)
+        )
 
 
-def plan(study: Study) -> Plan:
+def plan(study: Study, cases: Sequence[Case]) -> Plan:
     accuracy_keys = ("designs", "sizes", "test_size", "outputs", "press", "max_points")
     study.refuse_keys(*accuracy_keys, because="with strategies")
     if study.budget is None:
         raise InputError("key 'budget' is needed: the number of true evaluations a run")
     methods = _methods(study)
-    check_size(len(study.problems) * len(methods) * len(study.seeds))
-    built = [(method, method.build(), method.fingerprint()) for method in methods]
-    # The run's own files import every registry, and an edit elsewhere must not make it stale.
-    engine = digest(object_digest(Oracle), own_digest(OptimisationRun, build_strategy))
-    cases = cases_of(study)
+    check_size(len(cases) * len(methods) * len(study.seeds))
+    built = [(method, method.build(), method.code()) for method in methods]
     tasks, extra = [], {}
     for case in cases:
         problem = case.problem()
@@ -53,13 +53,13 @@ def plan(study: Study) -> Plan:
                 f"problem {case.label!r} has {len(problem.objectives)} objectives; "
                 f"the limit is {MAX_OBJECTIVES}"
             )
-        past = _past(study, problem)
+        budget, past = study.budget_for(problem.space.dimension), _past(study, problem)
         kept = past and {name: values.tolist() for name, values in past.items()}
-        extra[case.label] = describe(case, budget=study.budget, past=kept)
+        extra[case.label] = case.recorded(budget=budget, past=kept)
         audits = problem.cheap if study.audit is None else study.audit
-        for method, strategy, fingerprint in built:
-            skip = _refusal(strategy, Oracle(problem, study.budget, past=past))
-            recipe = digest(engine, case.fingerprint, fingerprint, study.budget, kept)
+        for method, strategy, code in built:
+            skip = _refusal(strategy, Oracle(problem, budget, past=past))
+            recipe = key(case.fingerprint, code, budget, kept)
             labels: dict[str, Any] = {
                 "problem": case.label,
                 "method": method.label,
@@ -68,13 +68,13 @@ def plan(study: Study) -> Plan:
             }
             tasks += [
                 OptimisationRun(
-                    digest(recipe, seed, audits and bool(method.surrogate)), recipe,
-                    labels | {"seed": seed}, skip, study.budget, case, method.strategy,
+                    digest(recipe, case.revision, seed, audits and bool(method.surrogate)), recipe,
+                    labels | {"seed": seed}, skip, budget, case, method.strategy,
                     method.surrogate, audits, past,
                 )
                 for seed in study.seeds
             ]  # fmt: skip
-    return Plan("optimisation", study, cases, tasks, extra)
+    return Plan("optimisation", tasks, extra)
 
 
 def _methods(study: Study) -> list[Method]:

@@ -1,6 +1,7 @@
-"""A finished study answers without being planned or loaded, and never with a stale answer."""
+"""A finished study answers at once, and never with a stale answer."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import surrobench as sb
+from surrobench.storage.files import write_files
 from surrobench.storage.folder import claim
-from surrobench.study.runner import plan_study
 
 FILES = {
     "s.toml": """
@@ -49,7 +50,7 @@ def builds(monkeypatch):
     built = []
 
     def build(results):
-        built.append((results.stored.folder / "report.html").write_text("page"))
+        built.append(write_files(results.stored.folder, {"report.html": b"page"}))
 
     monkeypatch.setattr("surrobench.report.build.build_report", build)
     return built
@@ -66,7 +67,7 @@ def again(tmp_path, command, builds):
         builds.clear()
         status, out, err = command("run", "s.toml", "--jobs", 1, *words)
         assert status == 0, err
-        return out, int(err.split()[0]), len(builds)
+        return out, int(re.findall(r"(\d+) runs to make", err)[-1]), len(builds)
 
     run.first, *counts = run()
     assert counts == [6, 1]
@@ -81,10 +82,8 @@ def edit(file, old, new):
     os.utime(file, ns=(stat.st_atime_ns, stat.st_mtime_ns))
 
 
-def test_nothing_is_planned_or_loaded(again, monkeypatch, command):
-    monkeypatch.delattr("surrobench.api.plan_study")
+def test_a_finished_study_makes_nothing_and_still_checks_its_arguments(again, command):
     assert len(sb.run("s.toml", quiet=True).runs) == 6
-    monkeypatch.delattr("surrobench.api.load")
     assert again() == (again.first, 0, 0)
     assert command("run", "s.toml", "--jobs", 0)[0] == 2
     with claim(Path("results/s")):
@@ -129,7 +128,7 @@ def test_a_deleted_file_is_made_again(again, tmp_path, pattern, runs, reports):
     assert again() == (again.first, runs, reports)
 
 
-@pytest.mark.parametrize(("pattern", "runs"), [("runs/*", 1), (".report", 0), (".study", 0)])
+@pytest.mark.parametrize(("pattern", "runs"), [("runs/*", 1), (".report", 0)])
 def test_a_file_cut_short_is_not_trusted(again, tmp_path, pattern, runs):
     file = next((tmp_path / "results/s").glob(pattern))
     file.write_bytes(file.read_bytes()[:-9])
@@ -187,32 +186,49 @@ def test_a_problems_own_splits_are_read_again(run_study, monkeypatch):
         assert runs["design"].tolist() == [name]
 
 
-def test_no_heavy_library_is_imported_until_our_source_changes(tmp_path):
-    shutil.copytree(Path(sb.__file__).parent, source := tmp_path / "surrobench")
+def test_our_source_or_a_librarys_version_makes_runs_again_and_no_call(tmp_path):
+    shutil.copytree(Path(sb.__file__).parent, source := tmp_path / ".site/surrobench")
     (source / "report/build.py").write_text("def build_report(results): pass")
-    (tmp_path / "s.toml").write_text("problems='branin'\nsurrogates='quadratic'\nsizes=8\nseeds=1")
+    log = "open(__file__ + '.log', 'a').write('.')"
+    (tmp_path / "f.py").write_text(f"def f(x):\n    {log}\n    return x if x < 0.7 else None")
+    problem = FILES["p.toml"].partition("optimum = 0")[2]
+    (tmp_path / "p.toml").write_text("function = 'f.py:f'\nin_process = true" + problem)
+    (tmp_path / "s.toml").write_text(
+        "problems='p.toml'\nsurrogates='quadratic'\nsizes=8\ntest_size=4\nseeds=1"
+    )
 
     def run():
         words = [sys.executable, "-X", "importtime", "-m", "surrobench", "run", "s.toml"]
-        return subprocess.run(words, cwd=tmp_path, capture_output=True, check=True)
+        environment = os.environ | {"PYTHONPATH": str(source.parent)}
+        return subprocess.run(words, cwd=tmp_path, capture_output=True, check=True, env=environment)
 
     first, second = run(), run()
+    paid = (tmp_path / "f.py.log").read_text()
     assert second.stdout == first.stdout and b"0 runs to make (1 stored" in second.stderr
     for library in (b"sklearn", b"pandas", b"scipy"):
         assert library in first.stderr and library not in second.stderr
-    with (source / "surrogates/polynomial.py").open("a") as file:
+    with (source / "designs/d_optimal.py").open("a") as file:
         file.write("# edited\n")
     assert b"1 runs to make" in run().stderr
+    (newer := source.parent / "scikit_learn-99.0.dist-info").mkdir()
+    (newer / "METADATA").write_text("Name: scikit-learn\nVersion: 99.0\n")
+    assert b"1 runs to make" in run().stderr
+    stored = sb.load(tmp_path / "results/s").stored
+    (journal,) = tmp_path.glob(f"results/s/runs/{stored.manifest.runs[0].key}.jsonl")
+    assert stored.manifest.versions["scikit-learn"] == "99.0" and '"99.0"' in journal.read_text()
+    assert (tmp_path / "f.py.log").read_text() == paid
 
 
-def test_an_edit_to_a_module_named_inside_an_option_changes_the_runs(tmp_path, monkeypatch):
+def test_an_edit_to_a_module_named_inside_an_option_changes_the_runs(
+    run_study, tmp_path, monkeypatch
+):
     monkeypatch.syspath_prepend(tmp_path)
     model = {"name": "ensemble", "members": ["own_member:Inner", "knn"]}
-    study = sb.Study(problems=["branin"], surrogates=[model], sizes=[10], seeds=1)
 
-    def key(text):
+    def journals(text):
         (tmp_path / "own_member.py").write_text(text)
-        return plan_study(study).tasks[0].key
+        run_study(problems=["branin"], surrogates=[model], sizes=[10], seeds=1)
+        return len(list(tmp_path.glob("results/runs/*.jsonl")))
 
     text = FILES["inner.py"]
-    assert key(text) == key(text) != key(text.replace("1", "2"))
+    assert [journals(each) for each in (text, text, text.replace("1", "2"))] == [1, 1, 2]

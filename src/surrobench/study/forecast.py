@@ -1,0 +1,155 @@
+"""What a study will cost, told before anything is paid."""
+
+import math
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import redirect_stdout, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from surrobench.core.problem import Simulated
+from surrobench.core.text import duration
+from surrobench.core.types import Columns
+from surrobench.simulators import checks
+from surrobench.simulators.caller import Caller
+from surrobench.simulators.kept import CHANGED
+from surrobench.simulators.lookup import Lookup
+from surrobench.simulators.nearby import files_digest
+from surrobench.storage.calls import Call, Draw
+from surrobench.study.case import Case, Simulate
+from surrobench.study.task import Plan, Task
+
+LEAST_SEEDS = 6  # with fewer, no paired test can reach the 5 % level
+REHEARSAL_SECONDS = 5.0  # a problem, or a hundredth of its solver time if that is more
+
+
+def tally(runs: Sequence[Any], tasks: Sequence[Task]) -> str:
+    skipped, total = sum(bool(run.skip) for run in runs), sum(task.calls for task in tasks)
+    cost = f": at most {total:,} simulator calls" if total else ", with no simulator call"
+    stored = len(runs) - skipped - len(tasks)
+    return f"{len(tasks):,} runs to make ({stored:,} stored, {skipped:,} skipped){cost}."
+
+
+def forecast(plan: Plan, tasks: Sequence[Task], cases: Sequence[Case], jobs: int) -> list[str]:
+    """What `tasks`, the pending ones of a plan, will cost, in sentences."""
+    lines = [tally(plan.tasks, tasks)]
+    for case in cases:
+        if case.kept:
+            own = [task for task in tasks if task.labels["problem"] == case.label and task.calls]
+            caller = case.kept.preview(case.problem())
+            lines += [f"{case.label}: {each}" for each in _sentences(caller, own, jobs)]
+    seeds, methods = ({task.labels[key] for task in plan.tasks} for key in ("seed", "method"))
+    if plan.kind == "optimisation" and len(seeds) < LEAST_SEEDS and len(methods) > 1:
+        lines.append(f"With fewer than {LEAST_SEEDS} seeds, no method can be shown to be best.")
+    return lines
+
+
+def _sentences(caller: Caller, tasks: Sequence[Task], jobs: int) -> Iterator[str]:
+    log, calls = caller.log, sum(task.calls for task in tasks)
+    if not tasks:
+        if log.successes and log.files != files_digest(caller.problem):
+            yield f"{CHANGED}."
+        return
+    if (seconds := log.typical_seconds) is None:
+        yield f"{calls:,} calls; none has been timed yet."
+    else:
+        slots = (
+            min(jobs, caller.solver.max_parallel or jobs)
+            if caller.solver
+            else min(jobs, len(tasks))
+        )
+        deadline = time.monotonic() + max(REHEARSAL_SECONDS, calls * seconds / 100)
+        rehearsals = [_Rehearsal(caller, deadline, len(tasks) < slots).of(task) for task in tasks]
+        yield from _reuse(tasks, rehearsals)
+        new = calls - sum(each.reused for each in rehearsals)
+        # A run waits for each batch before it asks for the next.
+        turns = max(sum(math.ceil(size / slots) for size in each.batches) for each in rehearsals)
+        at_once = min(slots, new / max(turns, 1))
+        if new:
+            side_by_side = f", or {duration(new * seconds / at_once)} at {at_once:.3g} at a time"
+            yield (
+                f"at most {new:,} new calls, {duration(new * seconds)}"
+                f"{side_by_side * (at_once > 1)}. Calls that fail or hang have not been timed."
+            )
+    yield _checks(caller)
+
+
+def _reuse(tasks: Sequence[Task], rehearsals: Sequence["_Rehearsal"]) -> Iterator[str]:
+    reused, calls = Counter[str](), Counter[str]()
+    for task, rehearsal in zip(tasks, rehearsals, strict=True):
+        reused[task.labels["method"]] += rehearsal.reused
+        calls[task.labels["method"]] += task.calls
+    parts = ", ".join(f"{name} {reused[name]:,} of {calls[name]:,}" for name in calls)
+    yield f"kept calls that are reused, at least: {parts}."
+
+
+def _checks(caller: Caller) -> str:
+    log, noisy = caller.log, caller.problem.noisy
+    count = 0 if noisy else max(checks.REPEATS - len(log.repeated), 0)
+    changed = log.files != files_digest(caller.problem)
+    probes = 1 + (0 if not log.successes else checks.PROBES if changed else 1)
+    count += probes * (checks.READINGS if noisy else 1)
+    return (
+        f"up to {count} more calls check the simulator for noise and edits, and 2 each new kind of "
+        "failure. They are counted apart."
+    )
+
+
+class _Stop(BaseException):
+    """Not an `Exception`, so that a strategy's own handlers let it pass."""
+
+
+@dataclass
+class _Rehearsal:
+    """A run on the kept calls alone, which shows how many of them it reuses.
+
+    It ends at the first new design. If `whole`, it goes on with made-up answers, which shows how
+    many calls it asks for at a time.
+    """
+
+    caller: Caller
+    deadline: float
+    whole: bool
+    reused: int = 0
+    batches: list[int] = field(default_factory=list)  # the new designs of each
+
+    def of(self, task: Task) -> "_Rehearsal":
+        if time.monotonic() < self.deadline:
+            # A strategy that crashes is told of when it is run.
+            with (
+                suppress(_Stop, Exception),
+                redirect_stdout(sys.stderr),
+                threadpool_limits(1),
+            ):
+                task.rehearse(self._simulator)
+        if self.whole and self.batches:  # cut short, it goes on as it ended
+            left = task.calls - self.reused - sum(self.batches)
+            self.batches += [self.batches[-1]] * (left // self.batches[-1])
+        return self
+
+    def _simulator(self, stream: Draw) -> Simulate:
+        lookup = Lookup(self.caller, "", stream)
+
+        def simulate(designs: Columns) -> Simulated:
+            requests = lookup.requests(designs)
+            found = list(map(lookup.find, requests))
+            self.reused += 0 if self.batches else len(found) - found.count(None)
+            self.batches += [found.count(None)] * (None in found)
+            if (self.batches and not self.whole) or time.monotonic() > self.deadline:
+                raise _Stop
+            made_up = (self._made_up(design) for design, _, _ in requests)
+            return lookup.simulated(
+                [call or other for call, other in zip(found, made_up, strict=True)]
+            )
+
+        return simulate
+
+    def _made_up(self, design: Any) -> Call:
+        space = self.caller.problem.space
+        value = np.sum((space.encode({k: np.array([v]) for k, v in design.items()}) - 0.4) ** 2)
+        return Call(design, {o.name: np.full(o.shape, value) for o in self.caller.outputs})
