@@ -1,7 +1,5 @@
 """The final fronts of case C on XFOIL. Its answers are kept, so a second pass costs nothing."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -10,6 +8,8 @@ from surrobench.metrics.pareto import hypervolume, hypervolume_gain
 from surrobench.problems.aerofoil.geometry import FACTORS
 from surrobench.report.table import Table
 from surrobench.results.optimisation.quality import normalised
+from surrobench.simulators.kept import kept_calls
+from surrobench.tabular.columns import read_designs
 
 KEPT = 4  # designs of each front
 OBJECTIVES = ["efficiency", "stall_margin"]
@@ -34,11 +34,12 @@ def thinned(points):
 def recheck(results, method):
     """A row a seed."""
     xfoil, scales = sb.problem("reversible-aerofoil", solver="xfoil"), results.scales["C"]
-    xfoil = replace(xfoil, function=xfoil.function.within(results.stored.folder.parent, 1))
     for seed, front in results.fronts.query("problem == 'C' and method == @method").groupby("seed"):
         points = normalised(front[OBJECTIVES].to_numpy(), scales)
         rows = thinned(points)
-        true = xfoil.evaluate(front.iloc[rows][[each.name for each in FACTORS]])[OBJECTIVES]
+        with kept_calls(xfoil, results.stored.folder.parent / "xfoil", 1, ()) as kept:
+            designs = read_designs(xfoil, front.iloc[rows][[each.name for each in FACTORS]])
+            true = pd.DataFrame(kept.simulate(designs).columns())[OBJECTIVES]
         yield {
             "method": method,
             "seed": seed,

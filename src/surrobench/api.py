@@ -38,17 +38,6 @@ def surrogate(name: Any, /, **options: Any) -> Any:
     return make_surrogate(name, **options)
 
 
-def prepare(study: Study, out: Location | None) -> tuple[Study, Path, str]:
-    return located(study, out, None)
-
-
-def carry_out(
-    study: Study, folder: Path, command: str, jobs: int | None, _: None, report: bool, quiet: bool
-) -> "Results":
-    with completed(study, folder, jobs=jobs, command=command, quiet=quiet) as cases:
-        return reported(folder, cases, report)
-
-
 def located(
     study: Study | Location, out: Location | None, seeds: int | None = None
 ) -> tuple[Study, Path, str]:
@@ -105,6 +94,7 @@ def fit(
     surrogates: Sequence[Any] = (),
     group: "Names" = (),
     choices: "Names" = (),
+    failed_values: Sequence[float] = (),
     snapshots: Location | None = None,
     max_points: int = 2000,
     seed: int = 0,
@@ -116,13 +106,15 @@ def fit(
     """Cross-validate surrogates on a table, in the results folder `out`.
 
     `inputs` may be "rest". `group` holds rows that agree in those columns out together, and
-    `choices` are columns to take as labels.
+    `choices` are columns to take as labels. Rows whose outputs hold one of `failed_values` are left
+    out.
     """
     from surrobench.analysis.fit import Fit, table_study
 
     study, problem = table_study(
         table, inputs, outputs, surrogates=surrogates, group=group, choices=choices,
-        snapshots=snapshots, max_points=max_points, seed=seed, quiet=quiet,
+        failed_values=failed_values, snapshots=snapshots, max_points=max_points, seed=seed,
+        quiet=quiet,
     )  # fmt: skip
     return Fit(run(study, out, jobs=jobs, report=report, quiet=quiet), study, problem)
 

@@ -202,3 +202,17 @@ def test_no_file_of_the_users_is_written_over(tmp_path, command, name):
         status, _, err = command(*words)
         assert status == 2 and name in err
     assert (tmp_path / name).read_text() == "problem,method,mine"
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_an_interrupted_evaluate_keeps_and_prints_its_calls(bench, command, jobs):
+    stop = "if x == 0.6 and (H / 'stop.log').exists(): raise KeyboardInterrupt\n"
+    function(bench, "time.sleep(0.01)\n" + stop + "return 2 * x")
+    bench.write("d.csv", "note,x\n" + "".join(f"row {i},0.{i}\n" for i in range(10)))
+    stop = bench.write("stop.log", "")
+    status, out, _ = command("evaluate", "problem.toml", "d.csv", "--jobs", jobs)
+    assert status != 0 and "row 3,0.3,0.6," in out
+    stop.unlink()
+    status, out, _ = command("evaluate", "problem.toml", "d.csv", "--jobs", jobs)
+    assert out.splitlines() == ["note,x,y,failure", *(f"row {i},0.{i},{i / 5}," for i in range(10))]
+    assert len(bench.lines()) == 10 + 1 + 1  # the one in flight, and a check

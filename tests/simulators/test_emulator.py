@@ -62,7 +62,7 @@ def test_the_data_and_the_surrogate_decide_its_identity(emulate):
 
 
 def test_bad_tables_are_named(emulate):
-    with pytest.raises(sb.InputError, match=r"runs\.csv: row 2, column 'material': 'gold'"):
-        emulate(lambda t: t.assign(material=t["material"].mask(t.index == 0, "gold")))
+    gold = emulate(lambda t: t.assign(material=t["material"].mask(t.index == 0, "gold")))
+    assert any("'gold'" in note and "(row 2)" in note for note in gold.notes)
     with pytest.raises(sb.InputError, match="at least 5 different designs"):
         emulate(lambda t: t[:4])

@@ -15,6 +15,7 @@ from surrobench.core.errors import SimulatorError
 from surrobench.processes.program import CallFailed
 from surrobench.simulators.deck import Pick, fill
 from surrobench.simulators.file import load_problem_file
+from surrobench.simulators.kept import kept_calls
 
 EXAMPLES = Path(__file__).parents[2] / "problems"
 ANSWER = 'echo "{\\"y\\": $1}" > "$2"\n'
@@ -147,8 +148,8 @@ def test_text_stays_text_in_arguments_and_decks(bench):
         n = {{ low = 1, high = 9, type = 'integer' }}
         [objectives]\ny = 'min'\n[outputs]\ny = 'y ={{number}}'""",
     )
-    problem = bench.load().within(bench.results, 1)
-    folder = bench.results / problem.simulate(problem.decode(np.ones((1, 1)))).folder[0]
+    with kept_calls(problem := bench.load(), bench.results, 1, ()) as kept:
+        folder = bench.results / kept.simulate(problem.decode(np.ones((1, 1)))).folder[0]
     assert (folder / "argument").read_bytes() == nasty.encode()
     expected = b"\xb5 " + nasty.encode() + b"|009|${n}|{ other }|true\r\n"
     assert (folder / "given").read_bytes() == expected

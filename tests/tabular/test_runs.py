@@ -192,3 +192,31 @@ def test_a_results_folder_is_a_table_of_its_paid_calls(run_study, tmp_path):
     assert other_columns(read_table(folder / "evaluations.csv"), ["f", "g"], ["f"]) == ["x"]
     with pytest.raises(sb.InputError, match=r"no evaluations\.csv"):
         read_table(tmp_path)
+
+
+def test_fit_and_emulators_leave_out_listed_failures_and_off_list_rows(command, tmp_path):
+    table = runs().assign(c=[1, 2] * 14 + [1, 1.5])
+    table.loc[[1, 5, 9], ["f", "g"]] = -1
+    table.to_csv(tmp_path / "t.csv", index=False)
+    words = [
+        "fit",
+        "t.csv",
+        "--inputs",
+        "x",
+        "--outputs",
+        "g",
+        "--surrogates",
+        "linear",
+        "--jobs",
+        1,
+    ]
+    assert command(*words)[0] == 2
+    status, _, told = command(*words, "--failed-value", "-1")
+    assert (status, "3 of 30 rows with a penalty value" in told) == (0, True)
+    (tmp_path / "p.toml").write_text(
+        'table = "t.csv"\nsurrogate = "linear"\nfailed_values = [-1]\n'
+        '[variables]\nx = {}\nc.choices = [1, 2]\n[objectives]\ng = "min"\n'
+    )
+    emulated = sb.problem(tmp_path / "p.toml")
+    assert emulated.evaluate({"x": [0.5], "c": [1]})["g"][0] == pytest.approx(2.5)
+    assert "1 of 30 rows whose c" in " ".join(emulated.notes)

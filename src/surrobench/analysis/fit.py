@@ -36,6 +36,7 @@ def table_study(
     snapshots: str | os.PathLike[str] | None,
     max_points: int,
     seed: int,
+    failed_values: Sequence[float] = (),
     quiet: bool = False,
 ) -> tuple[Study, Problem]:
     """The study, and the table as its problem. Rows that are left out are told unless `quiet`."""
@@ -50,6 +51,7 @@ def table_study(
     }
     options["table"] = table if isinstance(table, pd.DataFrame) else os.fspath(table)
     options["snapshots"] = snapshots and os.fspath(snapshots)
+    options["failed_values"] = list(map(float, failed_values))
     problem = table_problem(**options)
     if not quiet:
         sys.stderr.writelines(f"{note}\n" for note in problem.notes if note.startswith(LEFT_OUT))

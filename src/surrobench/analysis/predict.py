@@ -19,23 +19,14 @@ from surrobench.study.entry import Entry, build_surrogate
 from surrobench.surrogates.held_out import fitted, predictions
 from surrobench.surrogates.tuning import subsample
 from surrobench.surrogates.validation import half_widths
-from surrobench.tabular.columns import beside, find_column, need_column, numbers
-from surrobench.tabular.records import label_key
+from surrobench.tabular.columns import beside, read_designs
 
 MAX_PROBES = 2000  # held-out rows a fold whose distance to the training rows is measured
 
 
 def read_new(problem: Problem, table: pd.DataFrame) -> dict[str, Array]:
     """The inputs of the rows to predict. An empty cell or an unknown choice is NaN or None."""
-    names, designs = [each.name for each in problem.variables], {}
-    for each in problem.variables:
-        if each.levels == 1 and find_column(table, each.name, names) is None:
-            designs[each.name] = each.decode(np.zeros(len(table)))
-            continue
-        cells = table[need_column(table, each.name, names)]
-        known = {label_key(choice): choice for choice in each.choices}
-        found = [known.get(label_key(cell)) for cell in cells] if known else None
-        designs[each.name] = np.array(found, dtype=object) if known else numbers(cells)
+    designs = read_designs(problem, table, gaps=True)
     if table.empty:
         raise InputError("there are no rows to predict")
     return designs

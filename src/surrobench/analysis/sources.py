@@ -5,22 +5,22 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from surrobench.core.errors import InputError, Unsuitable
-from surrobench.core.problem import Problem, Solver
+from surrobench.core.problem import Problem
 from surrobench.core.space import Space
 from surrobench.core.types import Array, Columns
 from surrobench.designs.space_filling import latin_hypercube
 from surrobench.simulators.emulator import MOST_FAR, Emulator
+from surrobench.simulators.kept import kept_calls
 from surrobench.study.entry import Entry, build_surrogate, parse_entries, refuse_twins
 from surrobench.study.runner import count_jobs
 from surrobench.surrogates.capabilities import capabilities
@@ -114,14 +114,13 @@ class Sources:
         for note in region.problem.notes:
             self.tell(note)
         failures: Counter[str] = Counter()
-        with ExitStack() as stack:
-            problem = region.problem
-            if isinstance(problem.function, Solver):
-                folder = self.out or stack.enter_context(TemporaryDirectory())
-                problem = problem.within(Path(folder), count_jobs(self.jobs))
+        folder = Path(self.out) if self.out else None
+        with kept_calls(
+            region.problem, folder, count_jobs(self.jobs), ("analysis", self.seed)
+        ) as kept:
 
             def simulate(U: Array) -> Array:
-                simulated = problem.simulate(region.decode(U))
+                simulated = (kept or region.problem).simulate(region.decode(U))
                 failures.update(filter(None, simulated.failure))
                 return np.column_stack([simulated.outputs[name] for name in region.outputs])
 
@@ -173,8 +172,6 @@ class Sources:
 def _emulator_of(region: Region) -> Emulator | None:
     """The problem's emulator, if it is one and its table can answer the question."""
     emulator = region.problem.function
-    if isinstance(emulator, partial) and emulator.args:  # it has outputs derived from the others
-        emulator = emulator.args[0]
     if not isinstance(emulator, Emulator):
         return None
     designs = region.decode(region.typical)

@@ -103,12 +103,14 @@ def _run(
     **arguments: Any,
 ) -> None:
     from surrobench.report.analyses import write_analysis
+    from surrobench.storage.files import require_free
     from surrobench.study.entry import make_problem
     from surrobench.tabular.export import file_name, to_csv
 
     with redirect_stdout(sys.stderr):  # a simulator's own printing is not data
         problem = make_problem(name, **parse_settings(settings))
         folder = out or Path("results") / file_name(problem.name)
+        require_free(folder, [f"{analysis.__name__}.{each}" for each in ("csv", "svg", "pdf")])
         table = analysis(problem, out=folder, **arguments)
     if not arguments["dry_run"]:
         print(to_csv(table), end="")

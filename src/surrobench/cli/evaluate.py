@@ -2,31 +2,43 @@
 
 import sys
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from surrobench.cli.arguments import ProblemName, Settings, parse_settings
-from surrobench.core.errors import InputError, SimulatorError
+from surrobench.cli.arguments import Jobs, ProblemName, Settings, parse_settings
+from surrobench.core.errors import InputError
 
 
 def evaluate(
     problem: ProblemName,
     designs: Annotated[Path, typer.Argument(metavar="DESIGNS.csv")],
     settings: Settings = None,
+    jobs: Jobs = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where calls are kept. [default: results/<problem>]"),
+    ] = None,
 ) -> None:
-    """Print designs with their outputs and a failure column, as CSV."""
-    from surrobench.study.entry import make_problem
-    from surrobench.tabular.export import to_csv
+    """Print designs with their outputs and a failure column, as CSV, as their calls finish."""
+    from surrobench.study.case import case_of
+    from surrobench.study.entry import parse_entry
+    from surrobench.study.evaluate import evaluated
+    from surrobench.study.runner import count_jobs
+    from surrobench.tabular.columns import designs_to_run
+    from surrobench.tabular.export import file_name, to_csv
     from surrobench.tabular.reader import read_table
 
+    data = sys.stdout
     with redirect_stdout(sys.stderr):  # a simulator's own printing is not data
-        simulator, table = make_problem(problem, **parse_settings(settings)), read_table(designs)
+        case = case_of(replace(parse_entry("problem", problem), options=parse_settings(settings)))
+        table, folder = read_table(designs), out or Path("results") / file_name(case.label)
         try:
-            result = simulator.evaluate(table)
-        except SimulatorError:
-            raise
+            columns = designs_to_run(case.problem(), table)
         except InputError as error:
             raise InputError(f"{designs}: {error}") from None
-    print(to_csv(result), end="")
+        for i, rows in enumerate(evaluated(case, table, columns, folder, count_jobs(jobs))):
+            header = to_csv(rows.iloc[:0]) if i else ""
+            print(to_csv(rows).removeprefix(header), end="", file=data, flush=True)

@@ -11,6 +11,7 @@ import typer
 
 from surrobench.cli.arguments import Jobs, Out
 from surrobench.cli.run import conclude
+from surrobench.cli.score import FailedValues
 
 
 def _listing(text: str, metavar: str = "COLUMNS") -> Any:
@@ -24,12 +25,13 @@ def _names(given: list[str] | None) -> list[str]:
 
 
 def fit(
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="CSV, TSV, spaces or xlsx.")],
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A file or a results folder.")],
     inputs: Annotated[list[str] | None, _listing("X,Y, or 'rest' for every other column.")] = None,
     outputs: Annotated[list[str] | None, _listing("A,B: what to predict.")] = None,
     surrogates: Annotated[list[str] | None, _listing("Those to compare.", "NAMES")] = None,
     group: Annotated[list[str] | None, _listing("Hold out together rows alike in these.")] = None,
     choices: Annotated[list[str] | None, _listing("Inputs whose numbers are labels.")] = None,
+    failed_value: FailedValues = None,
     predict: Annotated[
         Path | None, _listing("Print the winner's predictions for these rows, as CSV.", "NEW.csv")
     ] = None,
@@ -44,18 +46,20 @@ def fit(
     """Compare surrogates on your own table by cross-validation."""
     from surrobench import api
     from surrobench.analysis.fit import Fit, new_rows, table_study
+    from surrobench.study.runner import completed
     from surrobench.tabular.export import to_csv
 
     with redirect_stdout(sys.stderr):
         study, problem = table_study(
             table, _names(inputs), _names(outputs), surrogates=_names(surrogates),
             group=_names(group), choices=_names(choices), snapshots=snapshots,
-            max_points=max_points, seed=seed,
+            failed_values=failed_value or (), max_points=max_points, seed=seed,
         )  # fmt: skip
         new = new_rows(problem, predict) if predict else None
-        plan, folder, _ = api.prepare(study, out)
+        _, folder, _ = api.located(study, out)
         command = shlex.join(["surrobench", *sys.argv[1:]])
-        results = api.carry_out(plan, folder, command, jobs, None, report=True, quiet=False)
+        with completed(study, folder, jobs=jobs, command=command) as cases:
+            results = api.reported(folder, cases, report=True)
         predicted = None if new is None else Fit(results, study, problem).predict(new)
     if predicted is not None:
         print(to_csv(predicted), end="")

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -92,11 +91,6 @@ class Problem(Definition):
     identity: str = ""
     splits: Callable[[Generator], Sequence[Split]] | None = None
 
-    def within(self, folder: Path, jobs: int) -> "Problem":
-        from importlib import import_module
-
-        return import_module("surrobench.simulators.kept").within(self, folder, jobs)
-
     def simulate(self, designs: Columns) -> Simulated:
         """Call the function. Whatever goes wrong with a design becomes its `failure`."""
         if self.function is None:
@@ -148,10 +142,22 @@ class Problem(Definition):
         )
 
     def evaluate(self, designs: "pd.DataFrame") -> "pd.DataFrame":
-        """`designs` with every variable, each output that is a number, and `failure`."""
-        from surrobench.tabular.columns import evaluate_frame
+        """Simulate designs, keeping no call.
 
-        return evaluate_frame(self, designs, lambda rows: self.simulate(rows).columns())
+        Parameters
+        ----------
+        designs : A frame with a column for each variable, in its own units.
+
+        Returns
+        -------
+        That frame with every variable, each output that is a number, and `failure`.
+        """
+        import pandas as pd
+
+        from surrobench.tabular.columns import designs_to_run, with_outputs
+
+        columns = designs_to_run(self, frame := pd.DataFrame(designs))
+        return with_outputs(self, frame, columns, self.simulate(columns).columns())
 
 
 def join(batches: Sequence[Simulated]) -> Simulated:

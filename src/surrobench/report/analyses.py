@@ -13,6 +13,7 @@ from surrobench.core.types import Array
 from surrobench.report.render import render
 from surrobench.report.section import Plot
 from surrobench.report.style import COLOURS, FAINT, GREY, MARKERS, Look, legend, short
+from surrobench.storage.files import write_files
 from surrobench.tabular.export import to_csv
 
 MOST_OUTPUTS, MOST_VARIABLES = 12, 20  # that a plot shows
@@ -90,10 +91,9 @@ def plot_reliability(table: pd.DataFrame, figure: Figure | None = None) -> Figur
 def write_analysis(name: str, table: pd.DataFrame, folder: Path) -> Path:
     """Write `name` (sensitivity or reliability) as CSV, SVG and PDF. Returns the SVG file."""
     plot, height = _PLOTS[name]
-    (folder / f"{name}.csv").write_text(to_csv(table), encoding="utf-8")
     svg, pdf = render(Plot(name, "", "", lambda figure: plot(table, figure), height(table)))
-    (folder / f"{name}.pdf").write_bytes(pdf)
-    (folder / f"{name}.svg").write_bytes(svg)
+    files = {"csv": to_csv(table).encode(), "svg": svg, "pdf": pdf}
+    write_files(folder, {f"{name}.{suffix}": content for suffix, content in files.items()})
     return folder / f"{name}.svg"
 
 

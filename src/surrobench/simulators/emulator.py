@@ -21,7 +21,7 @@ from surrobench.surrogates.make import make_surrogate
 from surrobench.surrogates.spacing import box_points
 from surrobench.surrogates.tuning import subsample
 from surrobench.surrogates.validation import Validated, validate
-from surrobench.tabular.columns import find_column, read_designs
+from surrobench.tabular.columns import find_column, legal_rows, read_designs
 from surrobench.tabular.reader import read_table
 from surrobench.tabular.records import LEFT_OUT, listed, read_records
 
@@ -52,12 +52,13 @@ def emulate(
     outputs: Sequence[Output],
     path: Path,
     surrogate: Any = None,
+    failed_values: Sequence[float] = (),
 ) -> Problem:
     """The emulated problem. A variable given as keywords takes what they lack from the table."""
     table, spec = read_table(path), surrogate or "gp"
     model = make_surrogate(spec)
     try:
-        whole, data, notes = _read(table, variables, outputs)
+        whole, data, notes = _read(table, variables, outputs, failed_values)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     emulator = Emulator(Space(tuple(each for each in whole if each.levels > 1)), {})
@@ -82,6 +83,7 @@ def emulate(
         tuple(outputs),
         emulator,
         cheap=True,
+        failed_values=tuple(failed_values),
         identity=digest({k: v.tolist() for k, v in data.items()}, object_digest(model)),
         notes=(warning, *notes, *_gaps(emulator.space, data)),
     )
@@ -91,8 +93,13 @@ def _read(
     table: pd.DataFrame,
     variables: Sequence[Variable | Mapping[str, Any]],
     outputs: Sequence[Output],
+    failed_values: Sequence[float],
 ) -> tuple[list[Variable], dict[str, Array], list[str]]:
     """(the whole variables, their values and the outputs', what was left out or assumed)."""
+    stated = [each for each in variables if isinstance(each, Variable)]
+    notes: list[str] = []
+    if stated:
+        table, notes = legal_rows(Definition("", tuple(stated), tuple(outputs)), table)
     inputs, choices = {}, []
     for each in variables:
         if isinstance(each, Mapping):
@@ -100,19 +107,18 @@ def _read(
         elif each.levels > 1 or find_column(table, each.name) is not None:
             inputs[each.name] = {"scale": "linear"}
             choices += [each.name] * each.unordered
-    records = read_records(table, inputs, [each.name for each in outputs], choices)
+    records = read_records(table, inputs, [each.name for each in outputs], choices, failed_values)
     found = {each.name: each for each in records.variables}
     whole = [each if isinstance(each, Variable) else found[each["name"]] for each in variables]
     outline = Definition("", tuple(whole), tuple(outputs))
     if not outline.space.dimension:
         raise InputError("every variable is fixed, so there is nothing to emulate")
-    stated = [each for each in variables if isinstance(each, Variable)]
     rows = table[records.kept].assign(
         **{k: records.columns[k] for k in found if k not in [each.name for each in stated]}
     )
     data = read_designs(outline, rows, bounded=False)
     data |= {each.name: records.columns[each.name] for each in outputs}
-    return whole, data, [note for note in records.notes if note.startswith(LEFT_OUT)]
+    return whole, data, notes + [note for note in records.notes if note.startswith(LEFT_OUT)]
 
 
 def _fit(model: Any, X: Array, y: Array, space: Space) -> tuple[Validated, str]:

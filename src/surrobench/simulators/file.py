@@ -55,7 +55,9 @@ def _problem(path: Path, keys: FileKeys) -> Problem:
     if keys.table:
         from surrobench.simulators.emulator import emulate
 
-        problem = emulate(name, variables, simulated, here / keys.table, keys.surrogate)
+        problem = emulate(
+            name, variables, simulated, here / keys.table, keys.surrogate, keys.failed_values
+        )
         problem = replace(problem, outputs=tuple(outputs))
     elif keys.command or keys.function:
         depends = sources(depended_on(keys.depends, here))

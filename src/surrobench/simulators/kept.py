@@ -10,7 +10,6 @@ from typing import Any
 
 from surrobench.core.errors import SimulatorError
 from surrobench.core.problem import Problem
-from surrobench.core.types import Columns
 from surrobench.simulators import checks, outages
 from surrobench.simulators.caller import Caller, identity_of
 from surrobench.simulators.lookup import Lookup
@@ -83,6 +82,8 @@ class Kept:
                 outages.retry_failures(caller, every_kind=bool(log.files))
                 files = files_digest(problem)  # the solver may write beside itself
             log.note("checked" if log.successes else "begun", files=files)
+        if paying and log.successes:
+            outages.retry_failures(caller, every_kind=False)
         checks.require_revision(caller, self.revision)
 
     def end(self, problem: Problem) -> None:
@@ -114,36 +115,21 @@ class Kept:
 
 @contextmanager
 def kept_calls(
-    problem: Problem, folder: Path | None, jobs: int, stream: Draw, identity: str | None = None
+    problem: Problem, folder: Path | None, jobs: int, stream: Draw, code: str = ""
 ) -> Iterator[Lookup | None]:
     """For a command that has its designs ready: their lookup, or None if calls are not kept.
 
-    With no `folder` they are kept only until the command ends.
+    With no `folder` they are kept only until the command ends. `code` is as for `identity_of`.
     """
-    if not (identity := identity_of(problem) if identity is None else identity):
+    if not (identity := identity_of(problem, code)):
         yield None
         return
     with ExitStack() as held:
         folder = folder or Path(held.enter_context(TemporaryDirectory(prefix="surrobench-")))
         held.enter_context(claim(folder))
+        names = problem.name, code
         with suppress(checks.Revised):
-            Kept.now(folder, identity).begin(problem, paying=True)
-        kept = Kept.now(folder, identity)
+            Kept.now(folder, identity, names).begin(problem, paying=True)
+        kept = Kept.now(folder, identity, names)
         yield replace(kept.lookup(problem, stream, jobs, jobs), repeats=False)
         kept.end(problem)
-
-
-def within(problem: Problem, folder: Path, jobs: int) -> Problem:
-    if not isinstance(problem.function, CallSolver):
-        return problem
-    kept = Kept.now(folder, identity_of(problem))
-    kept.begin(problem, paying=False)
-    lookup = replace(kept.lookup(problem, (), jobs, jobs), repeats=False)
-
-    def function(designs: Columns) -> dict[str, Any]:
-        got = lookup.simulate(designs)
-        more = {"failure": got.failure, "call_seconds": got.seconds, "call_folder": got.folder}
-        return got.outputs | more
-
-    function.max_parallel = None  # type: ignore[attr-defined]
-    return replace(problem, function=function)

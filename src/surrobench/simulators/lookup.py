@@ -35,7 +35,8 @@ class Lookup:
     stream: Draw = ()
     jobs: int = 1  # calls in flight, over all who use the folder
     threads: int = 1  # calls in flight from here
-    repeats: bool = True  # look for noise; if not, a design that is asked for twice is run twice
+    repeats: bool = True  # repeat the first designs, to look for noise
+    as_asked: bool = False  # keep the order, run a repeated design again, and never give up
     _visits: Counter[Key] = field(default_factory=Counter)
 
     @property
@@ -59,7 +60,7 @@ class Lookup:
 
     def find(self, request: Request) -> Call | None:
         _, key, draw = request
-        own = self.problem.noisy or (draw[-1] and not self.repeats)
+        own = self.problem.noisy or (draw[-1] and self.as_asked)
         call = self.caller.log.find(key, draw if own else None)
         return call and self.caller.whole(call)
 
@@ -72,7 +73,7 @@ class Lookup:
             with self._slot():
                 checks.before_paying(self.caller, self.revision)
         yield from ((i, call) for i, call in enumerate(found) if call)
-        if not log.successes:  # scattered, as a grid may begin in a corner that fails
+        if not (log.successes or self.as_asked):  # scattered: a grid may begin where all fail
             missing.sort(key=lambda i: digest(requests[i][1]) if solver else i)
         threads = min(self.threads, solver.max_parallel or self.threads) if solver else 1
 
@@ -98,7 +99,7 @@ class Lookup:
                 held.enter_context(self._slot())
             made = iter(self._call(new, kept) if new else ())
             calls = [call or next(made) for call in found]
-        if solver and not log.successes:
+        if solver and not (log.successes or self.as_asked):
             self._give_up(calls[-1], solver.give_up_after)
         return calls
 

@@ -18,7 +18,8 @@ from surrobench.storage.journal import Record, read_journal
 from surrobench.storage.manifest import RecordedProblem
 
 KEPT_MANIFEST = "manifest-format-1.json"
-_MARKS = {
+_ANALYSES = {"sensitivity.csv": b",first,first_low,", "reliability.csv": b",probability,low,"}
+_MARKS = _ANALYSES | {
     "report.html": b"surrobench</title>",
     "runs.csv": b",status,",
     "summary.csv": b",method,measure,median,",
@@ -58,10 +59,18 @@ def keep_manifest(folder: Path) -> None:
 def report_files(folder: Path, listed: list[str]) -> Iterator[str]:
     """The report's files. It `listed` its tables and figures; the rest show by their start."""
     yield from (name for name in listed if (folder / name).is_file())
-    for name, mark in _MARKS.items() if _manifest(folder) else ():
-        if (folder / name).is_file():
-            with (folder / name).open("rb") as file:
-                yield from [name] * (mark in file.read(1000))
+    marked = {name for name, mark in _MARKS.items() if mark in _start(folder / name)}
+    yield from marked - set(_ANALYSES) if _manifest(folder) else ()
+    for name in marked & set(_ANALYSES):
+        files = ((folder / name).with_suffix(each) for each in (".csv", ".svg", ".pdf"))
+        yield from (file.name for file in files if file.is_file())
+
+
+def _start(file: Path) -> bytes:
+    if not file.is_file():
+        return b""
+    with file.open("rb") as stream:
+        return stream.read(1000)
 
 
 def solver_calls(folder: Path, label: str, identity: str, call: Any, noisy: bool) -> Iterator[Call]:

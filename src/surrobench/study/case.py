@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from surrobench.core.errors import SimulatorError
-from surrobench.core.hashing import digest, file_digest, object_digest, package_digest
+from surrobench.core.hashing import digest, file_digest, object_digest
 from surrobench.core.options import read_toml
 from surrobench.core.problem import Problem, Simulated
 from surrobench.core.types import Columns
@@ -109,7 +109,7 @@ def case_of(entry: Entry) -> Case:
         code = object_digest(problem.function)
     else:
         code = entry.code(PROBLEMS)
-    identity = identity_of(problem, code + package_digest() * built_in)
+    identity = identity_of(problem, code)
     facts = definition_facts(problem)
     scoring = digest(to_json([facts.pop(key) for key in _ONLY_SCORED]))
     splits = "" if built_in else _splits_digest(problem)

@@ -150,19 +150,22 @@ def _legal_values(variable: Variable, cells: pd.Series) -> Array:
     return np.where(near, levels[nearest], math.nan)
 
 
-def evaluate_frame(
-    problem: Definition, frame: pd.DataFrame, simulate: Callable[[Columns], Mapping[str, Any]]
-) -> pd.DataFrame:
-    """`frame` with every variable under its own name, and the columns that `simulate` returns."""
-    frame = pd.DataFrame(frame)
-    designs, names = read_designs(problem, frame), _names(problem)
+def designs_to_run(problem: Definition, frame: pd.DataFrame) -> dict[str, Array]:
+    designs = read_designs(problem, frame)
     if frame.empty:
         raise InputError("there are no designs to evaluate")
-    added = simulate(designs)
+    return designs
+
+
+def with_outputs(
+    problem: Definition, frame: pd.DataFrame, designs: Columns, outputs: Mapping[str, Any]
+) -> pd.DataFrame:
+    """`frame` with every variable of its `designs` under its own name, and then `outputs`."""
+    names = _names(problem)
     frame = frame.rename(columns={find_column(frame, name, names): name for name in designs})
     for name, values in designs.items():
         frame[name] = values
-    return beside(frame, added)
+    return beside(frame, outputs)
 
 
 def beside(frame: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from surrobench.storage.folder import Stored, open_folder
 from surrobench.study.case import Simulate
 from surrobench.study.runner import completed, count_jobs
 from surrobench.study.spec import Study
-from surrobench.tabular.columns import evaluate_frame
+from surrobench.tabular.columns import read_designs
 
 DRIFT = 1e-6  # of an output's largest size among the probes
 
@@ -58,7 +58,7 @@ def _drift(
     old = pd.DataFrame([each.outputs for each in probes])
     try:
         designs = pd.DataFrame([each.design for each in probes])
-        table = evaluate_frame(problem, designs, lambda rows: simulate(rows).columns())
+        table = pd.DataFrame(simulate(read_designs(problem, designs)).columns())
     except SimulatorError:
         raise
     except InputError as error:

@@ -45,19 +45,22 @@ def table_problem(
     group: Sequence[str] = (),
     choices: Sequence[str] = (),
     snapshots: str | None = None,
+    failed_values: Sequence[float] = (),
 ) -> Problem:
     """`table` is a path or a frame. With `snapshots`, the output is that file's row for each."""
     if isinstance(table, pd.DataFrame):
         frame, name = table, "table"
     else:
         frame, name = _read(Path(table), bool(snapshots)), Path(table).stem
+        if Path(str(table).rpartition("#")[0] or table).is_dir():
+            name += "-fit"  # so that the default results folder is not the one being read
     arrays = {}
     if snapshots:
         from surrobench.study.accuracy.snapshots import read_snapshots
 
         arrays[SNAPSHOTS] = read_snapshots(Path(snapshots), len(frame))
     try:
-        return _problem(name, frame, inputs, outputs, group, choices, arrays)
+        return _problem(name, frame, inputs, outputs, group, choices, arrays, failed_values)
     except InputError as error:
         raise InputError(f"{name if frame is table else table}: {error}") from None
 
@@ -78,13 +81,14 @@ def _problem(
     group: Sequence[str],
     choices: Sequence[str],
     arrays: dict[str, Array],
+    failed_values: Sequence[float],
 ) -> Problem:
     # Results have columns of these names. Letter case tells the user's apart, and still finds them.
     frame = frame.rename(columns=lambda k: k.capitalize() if k in RESERVED else str(k))
     inputs, outputs, group, choices = _roles(frame, inputs, outputs, group, choices)
     if len(frame) < MIN_ROWS or not inputs:
         raise InputError(f"cross-validation needs an input and at least {MIN_ROWS} rows")
-    records = read_records(frame, {each: {} for each in inputs}, outputs, choices)
+    records = read_records(frame, {each: {} for each in inputs}, outputs, choices, failed_values)
     kept = slice(None) if records.kept.all() else records.kept  # a slice copies nothing
     columns = records.columns | {k: v[kept] for k, v in arrays.items()}
     repeats = folds.groups_of([columns[each] for each in inputs])
