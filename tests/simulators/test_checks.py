@@ -8,7 +8,10 @@ import pytest
 import surrobench as sb
 from surrobench.core.errors import Interrupted
 
-HEAD = "from pathlib import Path\nH = Path(__file__).parent\nopen(H / 'calls.log', 'a').write('1\\n')\n"
+HEAD = """from pathlib import Path
+H = Path(__file__).parent
+open(H / 'calls.log', 'a').write('1\\n')
+"""
 ANSWER = 'echo "{\\"y\\": $(%s)}" > "$2"\n'
 
 

@@ -77,7 +77,7 @@ def test_goals_constraints_and_known_values(bench):
         Output("note", unit="s"),
     )
     assert (problem.ideal, problem.nadir) == ((0, 9), (4, 2))
-    with pytest.raises(InputError, match="has no simulator; .* 'command'"):
+    with pytest.raises(InputError, match=r"has no simulator; .* 'command'"):
         bench.simulate(0.5)
 
 

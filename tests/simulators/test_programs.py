@@ -54,7 +54,7 @@ def test_keep(bench, keep, kept):
     folders = list(filter(None, bench.simulate(0.5, 0.25).folder))
     assert len(folders) == kept and all((bench.results / each).is_dir() for each in folders)
     assert bool(bench.simulate(0.5).folder[0]) == (keep == "all")
-    assert sorted(bench.lines()) == ["0.25", "0.25", "0.5", "0.5"]  # the last checks for an outage
+    assert sorted(bench.lines()) == ["0.25"] * 4 + ["0.5"]  # the early failure is checked once
 
 
 @pytest.mark.parametrize(("then", "kind"), [("sleep 300", "timeout"), (ANSWER, "")])

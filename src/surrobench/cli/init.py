@@ -11,7 +11,7 @@ _OPTIMISATION = """\
 
 problems   = [{problem}]
 strategies = {strategies}
-surrogates = ["gp"]   # each strategy that uses a surrogate is run with each of these
+# surrogates = ["gp", "rbf"]   # to run each strategy that uses a surrogate with each of these
 budget     = {budget:<8} # true evaluations a run, the initial design included
 seeds      = 10       # a count, or a list; fewer than 6 can never tell methods apart
 """

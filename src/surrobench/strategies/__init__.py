@@ -8,6 +8,7 @@ method `refuses(oracle)` returns from it the reason why it cannot take a problem
 from surrobench.core.registry import Registry
 
 STRATEGIES = Registry("strategy", __name__, {
+    "auto": ("auto.strategy:Auto", "Our best for any problem: global and local model-based steps"),
     "random": ("random_search:RandomSearch", "Uniform random designs: the control"),
     "nsga2": ("nsga2:Nsga2", "NSGA-II on the simulator itself"),
     "nec": ("model_based.nec:NoEvolutionControl", "Fit once, evolve on the surrogate, check the final front"),
@@ -38,6 +39,10 @@ STRATEGIES = Registry("strategy", __name__, {
     "memetic": ("classical.populations:Memetic", "A genetic algorithm whose best child is polished by SQP"),
     "ant-colony": ("classical.archives:AntColony", "Gaussians around a ranked archive"),
     "harmony-search": ("classical.archives:HarmonySearch", "Recombines a memory of good designs, coordinate by coordinate"),
+    "cobyqa": ("peers.cobyqa:Cobyqa", "SciPy's trust-region method on quadratic models, restarted"),
+    "lq-cma-es": ("peers.lq_cma_es:LqCmaEs", "CMA-ES with a linear or quadratic surrogate"),
+    "bads": ("peers.bads:Bads", "PyBADS: mesh adaptive direct search with a local process (extra 'peers')"),
+    "botorch": ("peers.botorch_ei:Botorch", "BoTorch's log EI, or qLogNEHVI for several objectives (extra 'peers')"),
     "skopt": ("peers.skopt_ei:Skopt", "scikit-optimize's gp_minimize with plain EI"),
     "optuna-gp": ("peers.optuna_samplers:OptunaGp", "Optuna's GPSampler (extra 'peers')"),
     "optuna-tpe": ("peers.optuna_samplers:OptunaTpe", "Optuna's TPESampler (extra 'peers')"),

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from surrobench.core.errors import InputError, Interrupted
-from surrobench.core.hashing import package_digest
 from surrobench.processes.serve import NotPicklable, pack, unpack
 from surrobench.processes.worker import NoAnswer
+from surrobench.storage.keys import key
 from surrobench.study.dask_worker import own_settings
 from surrobench.study.pool import run_with_retry
 from surrobench.study.task import Task
@@ -60,7 +60,7 @@ def connect(address: str, folder: Path) -> Iterator["Cluster"]:
         client = Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
-    token, version = folder / "locks" / uuid.uuid4().hex, package_digest()
+    token, version = folder / "locks" / uuid.uuid4().hex, key()
     settings, closed = own_settings(os.getpid()), threading.Event()
 
     # Nested functions are pickled whole, so they run even where surrobench is missing or older.
@@ -68,10 +68,10 @@ def connect(address: str, folder: Path) -> Iterator["Cluster"]:
         if not token.exists():
             return f"does not see the results folder {folder}"
         try:
-            from surrobench.core import hashing
+            from surrobench.storage import keys
         except ImportError:
-            return "cannot import surrobench"
-        return "" if hashing.package_digest() == version else "has another version of surrobench"
+            return "cannot import this version of surrobench"
+        return "" if keys.key() == version else "has another version of surrobench or a library"
 
     def checked(request: bytes) -> bytes | str:
         if found := fault():  # it may have joined late

@@ -10,7 +10,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from surrobench.core.problem import Simulated
 from surrobench.core.text import duration
@@ -23,6 +22,7 @@ from surrobench.simulators.nearby import files_digest
 from surrobench.storage.calls import Call, Draw
 from surrobench.study.case import Case, Simulate
 from surrobench.study.task import Plan, Task
+from surrobench.study.worker import single_threaded_and_seeded
 
 LEAST_SEEDS = 6  # with fewer, no paired test can reach the 5 % level
 REHEARSAL_SECONDS = 5.0  # a problem, or a hundredth of its solver time if that is more
@@ -124,7 +124,7 @@ class _Rehearsal:
             with (
                 suppress(_Stop, Exception),
                 redirect_stdout(sys.stderr),
-                threadpool_limits(1),
+                single_threaded_and_seeded(task.labels["seed"]),
             ):
                 task.rehearse(self._simulator)
         if self.whole and self.batches:  # cut short, it goes on as it ended

@@ -33,7 +33,7 @@ def perform(task: Task, folder: Path, jobs: int, threads: int | None = None) -> 
         work = task.prepare(folder, jobs, threads)
         with (
             open_journal(path, task.labels) as journal,
-            _single_threaded_and_seeded(task.labels["seed"]),
+            single_threaded_and_seeded(task.labels["seed"]),
         ):
             try:
                 journal.end("done", **work(journal))
@@ -72,7 +72,7 @@ def record_death(task: Task, folder: Path) -> None:
 
 
 @contextmanager
-def _single_threaded_and_seeded(seed: int) -> Iterator[None]:
+def single_threaded_and_seeded(seed: int) -> Iterator[None]:
     """One BLAS thread, and global random streams that no other run has touched."""
     states = random.getstate(), np.random.get_state()  # noqa: NPY002
     random.seed(seed)
