@@ -32,6 +32,7 @@ class Archive:
         self.n_constraints = len(problem.limits)
         self.n_conditions = problem.conditions.dimension
         self.signs = problem.signs  # for options that the user writes in their own signs
+        self.worst = problem.worst.copy()
         self.limits = problem.limits  # how each g follows from an output
         self.noisy = problem.noisy or problem.noise > 0
         self.budget, self.seed = budget, seed
@@ -78,6 +79,7 @@ class Archive:
             pending=self.pending[at_case, : self.dimension], held=self.held, space=self.space,
             budget=self.budget, remaining=max(self.remaining - len(self.pending), 0),
             noisy=self.noisy, bands=bands, seed=self.seed, state=self._state, audit=self.audit,
+            worst=self.worst.copy(),
         )  # fmt: skip
 
     def design_rng(self) -> Generator:

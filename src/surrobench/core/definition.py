@@ -37,6 +37,8 @@ class Output:
     unit : Shown in reports.
     shape : Of an array; empty for a number.
     layout : A `Layout`: where and when an array's values lie.
+    worst : Of an objective, the worst value that is of interest. Strategies for several objectives
+        take it as their reference point. It is no constraint, and changes no score.
     """
 
     name: str
@@ -46,12 +48,15 @@ class Output:
     unit: str = ""
     shape: tuple[int, ...] = ()
     layout: Any = field(default=None, compare=False, repr=False)
+    worst: float | None = None
 
     def __post_init__(self) -> None:
         if self.goal not in ("min", "max", None):
             raise InputError(f"objective {self.name!r}: write 'min' or 'max', not {self.goal!r}")
         if self.low is not None and self.high is not None and self.low > self.high:
             raise InputError(f"constraint {self.name!r}: its minimum is above its maximum")
+        if self.worst is not None and not (self.goal and np.isfinite(self.worst)):
+            raise InputError(f"output {self.name!r}: 'worst' is a finite value of an objective")
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,6 +125,11 @@ class Definition:
     def signs(self) -> Array:
         """What turns each objective into one to minimise, and back."""
         return np.array([-1.0 if each.goal == "max" else 1.0 for each in self.objectives])
+
+    @cached_property
+    def worst(self) -> Array:
+        """Each objective's `worst`, in the sign that is minimised; NaN where none is given."""
+        return np.array([each.worst for each in self.objectives], dtype=float) * self.signs
 
     @cached_property
     def limits(self) -> list[tuple[str, float, float]]:

@@ -73,6 +73,7 @@ class History(Outcome):
     budget, remaining : The run's cost in all, and what is neither spent nor pending.
     noisy : Whether the same design gives another answer each time.
     bands : Pairs of columns of G that bound one output from below and above.
+    worst : (objectives,): the worst F that is of interest; NaN where the user gives none.
     seed : The run's.
     state : A dict for the strategy's own use, the same one throughout a run. A run that goes on
         from a table or a folder starts with an empty one.
@@ -90,6 +91,7 @@ class History(Outcome):
     remaining: int
     noisy: bool
     bands: tuple[tuple[int, int], ...]
+    worst: Array
     seed: int
     state: dict[str, Any]
     audit: Callable[[Array, Array], None] = field(repr=False)

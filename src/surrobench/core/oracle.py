@@ -38,6 +38,7 @@ class Oracle(Archive):
     dimension, n_objectives, n_constraints : The size of the problem.
     budget, spent, remaining : The cost in all, so far and still to spend.
     history : A `History` of all that is known, past results included.
+    worst : (objectives,): the worst F that is of interest; NaN where the user gives none.
     noisy : Whether the same design gives another answer each time.
     """
 

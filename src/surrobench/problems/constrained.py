@@ -5,8 +5,11 @@ pymoo's constraints are the outputs g1, g2, ...: scaled to about 1, and met when
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, TypeAlias
 
 import numpy as np
+from annotated_types import Len
 from pymoo.problems import get_problem
 
 from surrobench.core.definition import Output
@@ -15,6 +18,8 @@ from surrobench.core.space import Variable
 from surrobench.core.types import Array, NonNegative
 from surrobench.problems.formula import formula_problem, from_pymoo, numbered, objectives, span
 from surrobench.problems.fronts.shipped import shipped_front
+
+Worst: TypeAlias = Annotated[list[float], Len(2, 2)] | None  # of f1 and f2: see `Output.worst`
 
 
 def point_stress(noise: NonNegative = 0.0) -> Problem:
@@ -55,10 +60,14 @@ def pressure_vessel(noise: NonNegative = 0.0) -> Problem:
     return formula_problem("pressure-vessel", variables, objectives(1) + _limits(4), f, **known)
 
 
-def _problem(name: str, noise: float, pymoo_name: str = "", names: Sequence[str] = ()) -> Problem:
+def _problem(
+    name: str, noise: float, pymoo_name: str = "", names: Sequence[str] = (), worst: Worst = None
+) -> Problem:
     source = get_problem(pymoo_name or name)
     variables = list(map(Variable, names, source.xl, source.xu)) or numbered(source.xl, source.xu)
     outputs = objectives(source.n_obj) + _limits(source.n_ieq_constr)
+    for j, value in enumerate(worst or ()):
+        outputs[j] = replace(outputs[j], worst=value)
     front = shipped_front(name, source.n_obj)
     return formula_problem(name, variables, outputs, from_pymoo(source), front=front, noise=noise)
 
@@ -77,16 +86,16 @@ def car_side_impact(noise: NonNegative = 0.0) -> Problem:
     return _problem("car-side-impact", noise, "carside")
 
 
-def bnh(noise: NonNegative = 0.0) -> Problem:
+def bnh(noise: NonNegative = 0.0, worst: Worst = None) -> Problem:
     """Two bowls; neither constraint cuts the front (Binh and Korn 1997)."""
-    return _problem("bnh", noise)
+    return _problem("bnh", noise, worst=worst)
 
 
-def osy(noise: NonNegative = 0.0) -> Problem:
+def osy(noise: NonNegative = 0.0, worst: Worst = None) -> Problem:
     """A front of five pieces, each on other constraints (Osyczka and Kundu 1995)."""
-    return _problem("osy", noise)
+    return _problem("osy", noise, worst=worst)
 
 
-def tnk(noise: NonNegative = 0.0) -> Problem:
+def tnk(noise: NonNegative = 0.0, worst: Worst = None) -> Problem:
     """The objectives are the variables; the front is pieces of a constraint (Tanaka 1995)."""
-    return _problem("tnk", noise)
+    return _problem("tnk", noise, worst=worst)

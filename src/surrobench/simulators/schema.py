@@ -105,6 +105,7 @@ class ObjectiveKeys(Keys):
     goal: Literal["min", "max"] | None = None
     match: Annotated[dict[str, Any], Field(min_length=1)] | None = None
     unit: str = ""
+    worst: float | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -212,7 +213,7 @@ def outputs_of(keys: FileKeys) -> tuple[list[Output], dict[str, Match], dict[str
         found.setdefault(name, {}).update({k: v for k, v in fields.items() if v not in ("", ())})
 
     for name, goal in _section(ObjectiveKeys, keys.objectives, "objective", "goal").items():
-        declare(name, goal=goal.goal or "min", unit=goal.unit)
+        declare(name, goal=goal.goal or "min", unit=goal.unit, worst=goal.worst)
         if goal.match:
             matches[name] = Match(_section(TargetKeys, goal.match, "target", "target"))
     for name, entry in keys.constraints.items():

@@ -60,6 +60,17 @@ def expected_gain(front: Array, reference: Array) -> Callable[[Array, Array], Ar
     return gain
 
 
+def reference_point(front: Array, worst: Array, margin: Array) -> Array:
+    """The user's `worst`; where that is NaN, `margin` beyond the part of the front that beats it.
+
+    While no design beats it, EHVI may vanish everywhere. It is then moved out until one does.
+    """
+    excess = np.nan_to_num((front - worst) / margin, nan=-np.inf).max(axis=1)
+    if excess.min() >= 0:
+        worst, excess = worst + (excess.min() + 1) * margin, excess - excess.min() - 1
+    return np.where(np.isnan(worst), front[excess < 0].max(axis=0) + margin, worst)
+
+
 @dataclass(frozen=True, kw_only=True)
 class ExpectedHypervolumeImprovement(ModelBased):
     """Evaluates the design expected to add most hypervolume, times its chance of feasibility."""
@@ -79,8 +90,9 @@ class ExpectedHypervolumeImprovement(ModelBased):
         # Feasible designs may all lie in one spot, so the distant one goes by the others too.
         stretch = len(history) % 3 == 0
         extent = np.ptp(history.F[~history.failed] if stretch else F, axis=0)
-        reference = front.max(axis=0) + (FAR if stretch else NEAR) * np.where(extent > 0, extent, 1)
-        gain = expected_gain(front, reference)
+        margin = (FAR if stretch else NEAR) * np.where(extent > 0, extent, 1)
+        reference = reference_point(front, history.worst, margin)
+        gain = expected_gain(front[(front <= reference).all(axis=1)], reference)
 
         def log_ehvi(X: Array) -> Array:
             return np.log(np.maximum(gain(*models.predict(X, return_std=True)), 1e-300))
