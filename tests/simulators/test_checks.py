@@ -2,7 +2,6 @@
 
 import os
 
-import pandas as pd
 import pytest
 
 import surrobench as sb
@@ -130,7 +129,7 @@ def test_a_larger_budget_pays_only_for_the_calls_that_it_adds(bench, noisy, comm
     assert "random 40 of 60, nsga2 " in told and len(bench.lines()) == paid
     assert "more calls check" in told and "fewer than 6 seeds" in told
     after = run(bench, budget=60, seeds=1)
-    repeats = after.runs.get("repeats", pd.Series([0])).sum()
+    repeats = after.runs["repeats"].sum()
     assert len(bench.lines()) - paid - (checks(after) - checks(before)) - repeats <= 20
 
 

@@ -106,12 +106,26 @@ def _sentences(results: Results, ranked: Standings, brief: bool) -> Iterator[str
             f"Every run started from {count(len(next(iter(past.values()))), 'past result')}, "
             "free of charge. They count in its score, but not in its calls."
         )
-    if ranked.contest.measure == "best" and (optimum := facts.definition.optimum) is not None:
+    if facts.definition.noisy and isinstance(results, OptimisationResults):
+        yield _noise(int(runs["repeats"].max()), scored)
+    elif ranked.contest.measure == "best" and (optimum := facts.definition.optimum) is not None:
         yield f"A run beat the stated optimum, {optimum:g}, so regret is not used."
     yield from _mishaps(runs, ranked)
     problem = ranked.contest.labels["problem"]
     if ranked is next(s for s in standings(results) if s.contest.labels["problem"] == problem):
         yield from facts.definition.notes
+
+
+def _noise(repeats: int, scored: bool) -> str:
+    if scored and not repeats:
+        return (
+            "The simulator is noisy, and these runs are scored by their luckiest readings. Run the "
+            "study again to score them on fresh repeats."
+        )
+    return (
+        "The simulator has noise, so each run recommends by its estimates, with a margin on "
+        f"constraints, and is scored on {count(repeats, 'fresh repeat')}, counted apart."
+    )
 
 
 def _headline(results: Results, ranked: Standings, runs: pd.DataFrame) -> str:

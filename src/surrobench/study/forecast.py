@@ -21,6 +21,7 @@ from surrobench.simulators.lookup import Lookup
 from surrobench.simulators.nearby import files_digest
 from surrobench.storage.calls import Call, Draw
 from surrobench.study.case import Case, Simulate
+from surrobench.study.optimisation.repeats import repeats_for
 from surrobench.study.task import Plan, Task
 from surrobench.study.worker import single_threaded_and_seeded
 
@@ -42,14 +43,15 @@ def forecast(plan: Plan, tasks: Sequence[Task], cases: Sequence[Case], jobs: int
         if case.kept:
             own = [task for task in tasks if task.labels["problem"] == case.label and task.calls]
             caller = case.kept.preview(case.problem())
-            lines += [f"{case.label}: {each}" for each in _sentences(caller, own, jobs)]
+            told = _sentences(caller, own, jobs, plan.kind == "optimisation")
+            lines += [f"{case.label}: {each}" for each in told]
     seeds, methods = ({task.labels[key] for task in plan.tasks} for key in ("seed", "method"))
     if plan.kind == "optimisation" and len(seeds) < LEAST_SEEDS and len(methods) > 1:
         lines.append(f"With fewer than {LEAST_SEEDS} seeds, no method can be shown to be best.")
     return lines
 
 
-def _sentences(caller: Caller, tasks: Sequence[Task], jobs: int) -> Iterator[str]:
+def _sentences(caller: Caller, tasks: Sequence[Task], jobs: int, optimises: bool) -> Iterator[str]:
     log, calls = caller.log, sum(task.calls for task in tasks)
     if not tasks:
         if log.successes and log.files != files_digest(caller.problem):
@@ -77,6 +79,10 @@ def _sentences(caller: Caller, tasks: Sequence[Task], jobs: int) -> Iterator[str
                 f"{side_by_side * (at_once > 1)}. Calls that fail or hang have not been timed."
             )
     yield _checks(caller)
+    if optimises:
+        repeats = sum(math.prod(repeats_for(caller.problem, task.calls)) for task in tasks)
+        when = "as it is noisy" if caller.problem.noisy else "should it prove noisy"
+        yield f"{when}, {repeats:,} repeats score the recommended designs, also counted apart."
 
 
 def _reuse(tasks: Sequence[Task], rehearsals: Sequence["_Rehearsal"]) -> Iterator[str]:

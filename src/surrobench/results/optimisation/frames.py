@@ -13,6 +13,7 @@ from surrobench.core.types import Array
 from surrobench.metrics.pareto import spacing, spread
 from surrobench.results.base import Contest, contest_of, stack
 from surrobench.results.optimisation import claims, quality
+from surrobench.results.optimisation.noisy import estimated
 from surrobench.results.optimisation.results import OptimisationResults, Scales
 from surrobench.results.optimisation.trace import Trace, read_trace
 from surrobench.storage.folder import Stored, StoredRun
@@ -28,6 +29,8 @@ class _Run:
     end: dict[str, Any]
     trace: Trace  # past results first, then what the run paid for
     audits: Trace
+    scored: Trace  # `trace` as it is scored, which differs on a noisy simulator
+    repeats: int  # calls for that score
 
     @cached_property
     def who(self) -> Block:
@@ -46,7 +49,7 @@ class _Run:
     @cached_property
     def result(self) -> Array:
         """Rows of its front or best design. A crashed run has none."""
-        return quality.chosen(self.trace) if self.status == "done" else np.empty(0, dtype=int)
+        return quality.chosen(self.scored) if self.status == "done" else np.empty(0, dtype=int)
 
 
 def read(stored: Stored) -> OptimisationResults:
@@ -65,7 +68,7 @@ def read(stored: Stored) -> OptimisationResults:
         ]
         if len(problem.objectives) > 1:
             scales[label] = quality.scales_of(
-                problem, [r.trace for r in runs if r.status == "done"]
+                problem, [r.scored for r in runs if r.status == "done"]
             )
         contest, parts = _score(problem, runs, facts.budget or 0, scales.get(label))
         contests.append(contest)
@@ -81,7 +84,11 @@ def read(stored: Stored) -> OptimisationResults:
 def _open(problem: Definition, run: StoredRun, past: dict[str, list[Any]] | None) -> _Run:
     trace = read_trace(problem, run.records, "evaluations", past)
     audits = read_trace(problem, run.records, "audit")
-    return _Run(run.labels, run.status, run.reason, run.end, trace, audits)
+    scored, repeats = trace, 0
+    for record in (each for each in run.records[-1:] if each["type"] == "recommendation"):
+        scored = estimated(trace, record)
+        repeats = max(map(np.size, record["readings"].values()), default=0)
+    return _Run(run.labels, run.status, run.reason, run.end, trace, audits, scored, repeats)
 
 
 def _score(
@@ -90,19 +97,21 @@ def _score(
     ran = [run for run in runs if run.status != "skipped"]
     floor = quality.regret_floor(problem, [run.trace for run in runs])
     curves = {
-        r: quality.front_so_far(r.trace, scales) if scales else quality.best_so_far(r.trace, floor)
+        r: quality.front_so_far(r.scored, scales)
+        if scales
+        else quality.best_so_far(r.scored, floor)
         for r in ran
     }
     table = pd.DataFrame([_row(run, curves.get(run), scales) for run in runs])
     if scales:
-        fronts = [run.trace.outcome.F[run.result] for run in ran]
+        fronts = [run.scored.outcome.F[run.result] for run in ran]
         shares = quality.shares_by_seed(fronts, [run.labels["seed"] for run in ran])
         table.loc[table["status"] != "skipped", "onvgr"] = shares
     contest = _contest(problem, table, floor)
     return contest, {
         "runs": table,
-        "evaluations": stack(_designs(r, np.arange(r.free, len(r.trace))) for r in runs),
-        "fronts": stack(_designs(run, run.result) for run in runs),
+        "evaluations": stack(_designs(r, r.trace, np.arange(r.free, len(r.trace))) for r in runs),
+        "fronts": stack(_designs(run, run.scored, run.result) for run in runs),
         "curves": stack(_curve(run, curves[run], contest.measure, budget) for run in ran),
         "predictions": stack(block for run in runs for block in _predictions(run)),
     }
@@ -112,7 +121,7 @@ def _contest(problem: Definition, table: pd.DataFrame, floor: float) -> Contest:
     labels = {"problem": table["problem"].iloc[0]}
     if len(problem.objectives) > 1:  # fronts beyond the reference point all have hypervolume 0
         return contest_of(table, labels, "hypervolume", higher_is_better=True, tie_break="igd_plus")
-    if problem.optimum is not None and not (table["regret"] < 0).any():
+    if problem.optimum is not None and not problem.noisy and not (table["regret"] < 0).any():
         return contest_of(table, labels, "regret", floor=floor)
     return contest_of(table, labels, "best", higher_is_better=bool((problem.signs < 0).any()))
 
@@ -124,11 +133,11 @@ def _row(run: _Run, curve: dict[str, Array] | None, scales: Scales | None) -> Bl
     at = -1 if run.status == "done" else 0
     scores = {name: curve[name][at] if curve else math.nan for name in names}
     if scales:
-        front = quality.normalised(trace.outcome.F[run.result] * trace.problem.signs, scales)
+        front = quality.normalised(run.scored.outcome.F[run.result] * trace.problem.signs, scales)
         scores |= {"onvgr": math.nan, "hyperarea": scores["hypervolume"]}
         scores |= {"spacing": spacing(front), "spread": spread(front)}
         scores |= claims.false_front(trace, scales)
-    violation = trace.outcome.violation[trace.at_case].min(initial=math.inf) if curve else math.nan
+    violation = run.scored.least_violation if curve else math.nan
     return run.labels | {
         "status": run.status,
         "evaluations": len(trace) - run.free,
@@ -140,6 +149,7 @@ def _row(run: _Run, curve: dict[str, Array] | None, scales: Scales | None) -> Bl
         "violation": violation,
         "rounds": run.rounds.max(initial=0),
         "audits": len(run.audits),
+        "repeats": run.repeats,
         "reason": _reason(run, violation),
         "log": run.end.get("log", ""),
     }
@@ -159,13 +169,12 @@ def _reason(run: _Run, violation: float) -> str:
     return run.reason
 
 
-def _designs(run: _Run, rows: Array) -> Block:
-    trace = run.trace
+def _designs(run: _Run, trace: Trace, rows: Array) -> Block:
     columns = {
         "evaluation": np.maximum(np.arange(len(trace)) + 1 - run.free, 0),
         "failure": trace.failure,
         **trace.columns(),
-        "feasible": trace.outcome.feasible,
+        "feasible": trace.outcome.feasible if trace.likely is None else trace.likely,
         "round": run.rounds,
         "call_seconds": trace.call_seconds,
         "call_folder": trace.call_folder,

@@ -56,6 +56,8 @@ def normalised(values: Array, scales: Scales) -> Array:
 
 def chosen(trace: Trace) -> Array:
     """Rows of the run's result: its front, or best design, by what the strategy saw."""
+    if trace.recommended is not None:
+        return trace.recommended[front_of(trace.outcome.F[trace.recommended])]
     rows = np.flatnonzero(trace.scored)
     if trace.seen.shape[1] == 1:  # spares a sort
         rows = rows[trace.seen[rows, 0] == np.nanmin(trace.seen[rows], initial=math.inf)]
@@ -69,6 +71,8 @@ def best_so_far(trace: Trace, floor: float) -> dict[str, Array]:
     improves = np.r_[True, seen[1:] < np.minimum.accumulate(seen)[:-1]]
     leader = np.maximum.accumulate(np.where(improves, np.arange(len(seen)), 0))
     best = np.r_[math.inf, trace.outcome.F[:, 0]][leader]
+    if trace.recommended is not None:
+        best[-1] = trace.outcome.F[trace.recommended, 0].min(initial=math.inf)
     sign, optimum = trace.problem.signs[0], trace.problem.optimum
     regret = best - (math.nan if optimum is None else sign * optimum)
     round_off = (regret < 0) & (regret > -floor)
@@ -119,4 +123,7 @@ def front_so_far(trace: Trace, scales: Scales) -> dict[str, Array]:
         shortfall = np.minimum(shortfall, np.sqrt(squares))
         curve[i + 1] = volume, shortfall.mean() if len(target) else math.inf
     curve = curve[np.maximum.accumulate(changed)]
+    if trace.recommended is not None:
+        final = points[trace.recommended]
+        curve[-1] = hypervolume(final), igd_plus(final, target)
     return {"hypervolume": curve[:, 0], "igd_plus": curve[:, 1]}

@@ -25,6 +25,8 @@ class Trace:
     predicted: Array  # (points, objectives); NaN where nothing was predicted
     batch: Array  # the number of the record, counting audits too
     method_seconds: Array
+    likely: Array | None = None  # on a noisy simulator: which designs count as feasible
+    recommended: Array | None = None  # and the rows that the run is scored on
 
     def __len__(self) -> int:
         return len(self.failure)
@@ -56,9 +58,19 @@ class Trace:
 
     @cached_property
     def scored(self) -> Array:
-        return self.at_case & self.outcome.feasible
+        return self.at_case & (self.outcome.feasible if self.likely is None else self.likely)
+
+    @cached_property
+    def least_violation(self) -> float:
+        if self.recommended is not None and len(self.recommended):
+            return 0.0
+        found = self.outcome.violation[self.at_case]
+        # A reading within the limits may be luck.
+        return float((found if self.likely is None else found[found > 0]).min(initial=np.inf))
 
     def columns(self) -> dict[str, Array]:
+        if not self.problem.noise:
+            return self.values
         noise_free = {f"{name}_noise_free": self.values[name] for name in self.observed}
         return noise_free | self.values | self.observed
 
@@ -69,7 +81,8 @@ def read_trace(
     """The records of one `kind`, after the past results if there are any."""
     numbered = [(i + 1, record) for i, record in enumerate(records) if record["type"] == kind]
     if past:
-        failure = ["failed" if np.isnan(y) else "" for y in past[problem.objectives[0].name]]
+        scores = np.hstack(problem.minimised({k: np.array(v) for k, v in past.items()}))
+        failure = ["failed" * bool(row) for row in np.isnan(scores).all(axis=1)]
         told = {"designs": past, "outputs": past, "observed": past, "failure": failure}
         numbered.insert(0, (0, told | {"method_seconds": 0.0}))
     chosen = [record for _, record in numbered]

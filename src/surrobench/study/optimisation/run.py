@@ -17,6 +17,7 @@ from surrobench.storage.journal import Journal, Record
 from surrobench.study.case import Case, Simulate
 from surrobench.study.entry import Entry, build_surrogate
 from surrobench.study.optimisation.method import Strategy, build_strategy
+from surrobench.study.optimisation.repeats import repeated
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +37,8 @@ class OptimisationRun:
         self, folder: Path, jobs: int, threads: int | None = None
     ) -> Callable[[Journal], dict[str, Any]]:
         problem = self.case.problem()
-        simulate = self.case.simulator(problem, self._stream, jobs, threads)
-        return partial(self._journalled, problem, self._strategy(problem), simulate)
+        simulator = partial(self.case.simulator, problem, jobs=jobs, threads=threads)
+        return partial(self._journalled, problem, self._strategy(problem), simulator)
 
     def rehearse(self, simulator: Callable[[Draw], Simulate]) -> None:
         problem, seed = self.case.problem(), self.labels["seed"]
@@ -54,7 +55,11 @@ class OptimisationRun:
         return build_strategy(self.strategy, model)
 
     def _journalled(
-        self, problem: Problem, strategy: Strategy, simulate: Simulate, journal: Journal
+        self,
+        problem: Problem,
+        strategy: Strategy,
+        simulator: Callable[[Draw], Simulate],
+        journal: Journal,
     ) -> dict[str, Any]:
         failures: list[str] = []
 
@@ -64,13 +69,17 @@ class OptimisationRun:
 
         oracle = Oracle(
             problem, self.calls, self.labels["seed"], audits=self.audits, past=self.past,
-            record=record, simulate=simulate,
+            record=record, simulate=simulator(self._stream),
         )  # fmt: skip
         _optimise(strategy, oracle)
         self.case.require_answer(failures)
+        seconds = oracle.method_seconds
+        if problem.noisy:
+            fresh = simulator((*self._stream, "repeats"))
+            journal.write(repeated(problem, oracle.history, fresh), progress=0.99)
         short = oracle.shut or "the strategy stopped by itself"
         reason = f"ended after {oracle.spent} calls: {short}" if oracle.spent < self.calls else ""
-        return {"method_seconds": oracle.method_seconds, "reason": reason}
+        return {"method_seconds": seconds, "reason": reason}
 
 
 def _optimise(strategy: Strategy, oracle: Oracle) -> None:
