@@ -89,8 +89,10 @@ def freeze(results, path):
 
 def regenerate(name, jobs):
     if name == "gate":
-        sb.run(HERE / "gate" / "study.toml", "results/gate", jobs=jobs, report=False)
-        sb.baseline("results/gate", HERE / "gate" / "baseline.json")
+        for study, baseline in (("study", "baseline"), ("accuracy", "accuracy.baseline")):
+            out = Path("results", "gate", study)
+            sb.run(HERE / "gate" / f"{study}.toml", out, jobs=jobs, report=False)
+            sb.baseline(out, HERE / "gate" / f"{baseline}.json")
         return
     studies = {f.stem: sb.run(f, out, jobs=jobs, report=False) for f, out in folders(name).items()}
     publish(name, studies)

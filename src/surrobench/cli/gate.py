@@ -10,8 +10,8 @@ from surrobench.cli.arguments import Jobs
 
 _MARGIN = (
     "The least loss that counts: in the score's own units for hypervolume and best value, and as "
-    "a share of the score for regret and errors. [default: 0.01 of hypervolume; 1, a doubling, of "
-    "regret; 0.1 of an error]"
+    "a share of the score for regret and errors. It holds along the whole curve. [default: 0.01 "
+    "of hypervolume; 1, a doubling, of regret; 0.1 of an error; and a tenth more calls]"
 )
 
 
@@ -19,7 +19,7 @@ def baseline(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE")],
 ) -> None:
-    """Freeze a results folder's study and scores, for check."""
+    """Freeze a results folder's study, scores and curves, for check."""
     from surrobench import api
 
     api.baseline(folder, output)

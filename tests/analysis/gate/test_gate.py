@@ -3,6 +3,7 @@
 import json
 import math
 import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 import surrobench as sb
 from surrobench.analysis.gate import evidence
 
+SAMPLES = Path(__file__).parents[2] / "storage/formats"
 OWN = """
 import os
 import numpy as np
@@ -29,6 +31,8 @@ def descend(oracle, rng):
         raise RuntimeError("a third of the seeds")
     if os.environ.get("OTHER_DRAWS"):
         rng = np.random.default_rng([oracle.seed, int(os.environ["OTHER_DRAWS"])])
+    if fault == "slow start":
+        oracle.evaluate(1 - 0.01 * np.random.default_rng(0).random((int(oracle.budget / 4), 2)))
     oracle.evaluate(rng.random((6, 2)))
     terms = lambda X: np.c_[np.ones(len(X)), X, X**2]
     weights = None
@@ -91,6 +95,19 @@ def test_it_fails_for_a_fault_though_no_file_has_changed(freeze, monkeypatch, na
     monkeypatch.setenv(name, value)
     with pytest.raises(AssertionError, match=message):
         sb.check(path, jobs=1)
+
+
+def test_wasted_calls_fail_though_every_run_ends_solved(freeze, monkeypatch):
+    path = freeze(budget=60)
+    monkeypatch.setenv("FAULT", "slow start")
+    with pytest.raises(AssertionError, match=r"counts as that\); \d\.\d\d times the calls \(p"):
+        sb.check(path, jobs=1)
+
+
+@pytest.mark.parametrize("sample", ["1/baseline.json", "2/baseline.json"])
+def test_a_stored_baseline_of_each_format_still_checks(sample):
+    found = sb.check(SAMPLES / sample, jobs=1)
+    assert ("times the calls" in str(found)) == sample.startswith("2")
 
 
 def test_an_improvement_is_told_and_passes_wherever_the_files_move(freeze, tmp_path, monkeypatch):
@@ -168,7 +185,7 @@ def test_the_fewest_seeds_can_just_fire_even_with_ties(cells):
 
 def test_the_smallest_loss_caught_is_where_the_test_turns():
     old = np.random.default_rng(0).normal(size=20)
-    caught = evidence.smallest_caught(old, 0.0, cells=5)
+    caught = evidence.smallest_caught(old, 0.0, level=0.002)
     assert (
         evidence.p_worse(old, old + 1.001 * caught)
         <= 0.002

@@ -8,17 +8,21 @@ import pytest
 import surrobench as sb
 from surrobench.strategies.model_based import ask_tell, ei
 
-BASELINE = Path(__file__).parents[3] / "reports/gate/baseline.json"
+ROOT = Path(__file__).parents[3]
+BASELINE = ROOT / "reports/gate/baseline.json"
+FORMAT_1 = ROOT / "tests/storage/formats/1/gate.baseline.json"
 
 
-@pytest.fixture
-def ei_on_branin(tmp_path):
-    data = json.loads(BASELINE.read_text())
-    data["study"] |= {"problems": ["branin"], "strategies": ["ei"]}
-    contest = data["contests"][0]
-    data["contests"] = [contest | {"scores": {"ei": contest["scores"]["ei"]}}]
-    (tmp_path / "baseline.json").write_text(json.dumps(data))
-    return tmp_path / "baseline.json"
+def only_ei(source, problems, folder, seeds=12):
+    """A quicker copy of a baseline."""
+    data = json.loads(source.read_text())
+    data["study"] |= {"problems": problems, "strategies": ["ei"], "seeds": list(range(seeds))}
+    data["contests"] = [each for each in data["contests"] if each["labels"]["problem"] in problems]
+    for contest in data["contests"]:
+        for key in {"scores", "curves"} & contest.keys():
+            contest[key] = {"ei": dict(list(contest[key]["ei"].items())[:seeds])}
+    (folder / "baseline.json").write_text(json.dumps(data))
+    return folder / "baseline.json"
 
 
 def reversed_acquisition(patch):
@@ -39,8 +43,16 @@ def random_infill(patch):
     )
 
 
-@pytest.mark.parametrize("fault", [reversed_acquisition, never_refitted, random_infill])
-def test_a_sabotaged_ei_fails(ei_on_branin, monkeypatch, fault):
+@pytest.mark.parametrize(
+    ("source", "fault"),
+    [
+        (BASELINE, reversed_acquisition),
+        (BASELINE, never_refitted),
+        (BASELINE, random_infill),
+        (FORMAT_1, random_infill),
+    ],
+)
+def test_a_sabotaged_ei_fails(tmp_path, monkeypatch, source, fault):
     fault(monkeypatch)
     with pytest.raises(AssertionError, match=r"failed +branin / ei: median regret .* worse by"):
-        sb.check(ei_on_branin, jobs=1)
+        sb.check(only_ei(source, ["branin"], tmp_path), jobs=1)

@@ -1,4 +1,4 @@
-"""A baseline: a small JSON file of a study, its scales and its scores, seed by seed."""
+"""A baseline: a small JSON file of a study, its scales, and its scores and curves, seed by seed."""
 
 import json
 import math
@@ -19,7 +19,8 @@ from surrobench.study.case import cases_of
 from surrobench.study.runner import plan_study
 from surrobench.study.spec import Study
 
-FORMAT = 1
+FORMAT = 2  # format 1 has no curves
+CHECKPOINTS = 40  # the most that a curve keeps, evenly spaced in the logarithm of calls
 PROBES = 8  # designs a problem, evaluated again to see whether its outputs have drifted
 
 Score = float | Literal["crashed", "infeasible"]
@@ -43,6 +44,8 @@ class FrozenContest(BaseModel):
     higher_is_better: bool
     floor: float | None
     scores: dict[str, dict[int, Score]]  # by method and seed; a skipped method has none
+    calls: list[int] = []
+    curves: dict[str, dict[int, list[float | None]]] = {}  # the score after each of `calls`
 
 
 class Baseline(BaseModel):
@@ -86,9 +89,9 @@ def write_baseline(results: Results, path: Path) -> Baseline:
         versions=manifest.versions,
         study=study,
         problems={label: _freeze_problem(results, label) for label in manifest.problems},
-        contests=[freeze_contest(each, each.among(results.runs)) for each in results.contests],
+        contests=[freeze_contest(results, each) for each in results.contests],
     )
-    refuse_toothless(baseline, folder)
+    require_enough_seeds(baseline, folder)
     if path.exists() and '"contests"' not in path.read_text(encoding="utf-8", errors="replace"):
         raise InputError(f"{path} exists and is not a baseline; choose another file")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -104,14 +107,14 @@ def read_baseline(path: Path) -> Baseline:
         raise InputError(f"{path}: {error.strerror}") from None
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path} is not a baseline; write one with surrobench baseline") from None
-    if version != FORMAT:
+    if version not in range(1, FORMAT + 1):
         raise InputError(f"{path} has format {version}, and this is {FORMAT}; upgrade surrobench")
     baseline = validate(Baseline, data, str(path))
-    refuse_toothless(baseline, path)
+    require_enough_seeds(baseline, path)
     return baseline
 
 
-def refuse_toothless(baseline: Baseline, where: Path) -> None:
+def require_enough_seeds(baseline: Baseline, where: Path) -> None:
     if not baseline.cells:
         raise InputError(f"{where}: no run has a score, so there is nothing to guard")
     seeds = min(len(scores) for c in baseline.contests for scores in c.scores.values() if scores)
@@ -122,19 +125,32 @@ def refuse_toothless(baseline: Baseline, where: Path) -> None:
         )
 
 
-def freeze_contest(contest: Contest, runs: pd.DataFrame) -> FrozenContest:
+def freeze_contest(results: Results, contest: Contest) -> FrozenContest:
+    runs = contest.among(results.runs)
     scores: dict[str, dict[int, Score]] = {method: {} for method in runs["method"]}
     for run in runs[runs["status"] != "skipped"].itertuples():
         value = contest.scores.at[run.seed, run.method]
         lost: Score = "crashed" if run.status == "crashed" else "infeasible"
         scores[run.method][run.seed] = float(f"{value:.10g}") if math.isfinite(value) else lost
-    return FrozenContest(
+    frozen = FrozenContest(
         labels=json.loads(pd.Series(contest.labels, dtype=object).to_json()),
         measure=contest.measure,
         higher_is_better=contest.higher_is_better,
         floor=contest.floor,
         scores=scores,
     )
+    if isinstance(results, OptimisationResults) and not contest.scores.empty:
+        progress = results.progress(contest.labels["problem"], contest.measure)
+        steps = np.unique(np.geomspace(1, progress.shape[1], CHECKPOINTS).round().astype(int))
+        frozen.calls = progress.columns[steps - 1].tolist()
+        digits = 10 if contest.measure == "best" else 5  # the best value may have a large offset
+        for (method, seed), curve in zip(
+            progress.index, progress.to_numpy()[:, steps - 1], strict=True
+        ):
+            frozen.curves.setdefault(method, {})[int(seed)] = [
+                float(f"{value:.{digits}g}") if math.isfinite(value) else None for value in curve
+            ]
+    return frozen
 
 
 def _freeze_problem(results: Results, label: str) -> FrozenProblem:

@@ -91,7 +91,7 @@ def _compare_runs(baseline: Baseline, stored: Stored, margin: float | None) -> l
         old = next((each for each in baseline.contests if each.labels == contest.labels), None)
         if old and old.measure != contest.measure and old.measure in runs:
             contest = contest_of(runs, old.labels, old.measure, old.higher_is_better, old.floor)
-        fresh.append(freeze_contest(contest, runs))
+        fresh.append(freeze_contest(results, contest))
         for run in runs[runs["status"] != "done"].itertuples():
             reasons[contest.name, run.method] = f"{run.status}: {run.reason}"
-    return compare(baseline.contests, fresh, reasons, margin)
+    return compare(baseline, fresh, reasons, margin)

@@ -42,12 +42,12 @@ def seeds_needed(cells: int) -> int:
     return next(n for n in range(1, 100) if cells / math.comb(2 * n, n) <= LEVEL)
 
 
-def smallest_caught(old: Array, margin: float, cells: int) -> float:
-    """The least loss that would fail the gate, were it added to every run of this cell alone."""
+def smallest_caught(old: Array, margin: float, level: float) -> float:
+    """The least loss that `p_worse` would find at `level`, were it added to every run."""
     finite = old[np.isfinite(old)]
     shifts = np.unique(np.abs(finite[:, None] - finite))
     nudge = 1e-9 * np.abs(finite).max(initial=1e-300) + 1e-300  # past the tie at each shift
-    first = bisect_left(shifts, True, key=lambda s: p_worse(old, old + s + nudge) <= LEVEL / cells)
+    first = bisect_left(shifts, True, key=lambda s: p_worse(old, old + s + nudge) <= level)
     if first == len(shifts) or not math.isfinite(np.median(old)):
         return math.inf
     return max(float(shifts[first]), margin)

@@ -6,12 +6,14 @@ from xml.etree import ElementTree
 
 from surrobench.core.text import one_line
 
+Status = Literal["ok", "improved", "failed"]
+
 
 @dataclass(frozen=True)
 class Finding:
     problem: str
     subject: str  # a method, or "outputs" for the problem itself
-    status: Literal["ok", "improved", "failed"]
+    status: Status
     text: str
 
 
