@@ -65,7 +65,7 @@ def curves_of(method, wanted, file, short):
         if key in curves and len(curves[key].loss) >= budget:
             continue
         if strategy is None:
-            strategy = STRATEGIES.load(RIVALS[name][0] if name in RIVALS else name)
+            strategy = STRATEGIES.load(name)
             if isinstance(strategy, type):
                 strategy = build(strategy, tomllib.loads("\n".join(settings)))
         if curve := rivals_curves.run(name, strategy, case, budget):

@@ -45,7 +45,7 @@ class Curve:
 def versions(method):
     """A rival's library, or for one of our methods a hash of the code that it may run."""
     if method in RIVALS:
-        return " ".join(f"{each} {version(each)}" for each in (RIVALS[method][1], "numpy"))
+        return " ".join(f"{each} {version(each)}" for each in (RIVALS[method], "numpy"))
     source, parts = Path(sb.__file__).parent, ("core", "designs", "strategies", "surrogates")
     files = sorted(file for part in parts for file in (source / part).rglob("*.py"))
     if (own := method.rpartition(":")[0]).endswith(".py"):

@@ -12,17 +12,16 @@ import numpy as np
 
 import surrobench as sb
 
-PEERS = "surrobench.strategies.peers"
-RIVALS = {  # name: the strategy, and the library whose version is kept with its curves
-    "cobyqa": (f"{PEERS}.cobyqa:Cobyqa", "scipy"),
-    "lq-cma-es": (f"{PEERS}.lq_cma_es:LqCmaEs", "cma"),
-    "bads": (f"{PEERS}.bads:Bads", "pybads"),
-    "botorch": (f"{PEERS}.botorch_ei:Botorch", "botorch"),
-    "optuna-gp": ("optuna-gp", "optuna"),
-    "optuna-tpe": ("optuna-tpe", "optuna"),
-    "egobox": ("egobox", "egobox"),
-    "sqp": ("sqp", "scipy"),
-    "nsga2": ("nsga2", "pymoo"),
+RIVALS = {  # each with the library whose version is kept with its curves
+    "cobyqa": "scipy",
+    "lq-cma-es": "cma",
+    "bads": "pybads",
+    "botorch": "botorch",
+    "optuna-gp": "optuna",
+    "optuna-tpe": "optuna",
+    "egobox": "egobox",
+    "sqp": "scipy",
+    "nsga2": "pymoo",
 }
 ROWS = {  # the sets whose figures are averaged
     "bbob": ["bbob-2", "bbob-5", "bbob-10", "bbob-20"],
@@ -119,7 +118,7 @@ class Case:
         """The problem as a strategy meets it."""
         if self.name == "bbob-noisy":
             return _with_cocos_noise(problem, self.seed, **self.options)
-        if self.name in SAMO_COBRA and hasattr(problem.outputs[0], "worst"):
+        if self.name in SAMO_COBRA:
             pairs = zip(problem.objectives, SAMO_COBRA[self.name][0], strict=True)
             told = [replace(output, worst=worst) for output, worst in pairs]
             return replace(problem, outputs=(*told, *problem.outputs[len(told) :]))

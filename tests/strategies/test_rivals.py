@@ -13,9 +13,6 @@ from surrobench.core.errors import SimulatorError
 from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 
-PEERS = "surrobench.strategies.peers"
-COBYQA, LQ = f"{PEERS}.cobyqa:Cobyqa", f"{PEERS}.lq_cma_es:LqCmaEs"
-BADS, BOTORCH = f"{PEERS}.bads:Bads", f"{PEERS}.botorch_ei:Botorch"
 PLANE = (Variable("x"), Variable("y"))
 QUICK = {"restarts": 2, "raw_samples": 32, "samples": 16}
 
@@ -50,7 +47,7 @@ def visited(search, count):
 def test_cobyqa_makes_the_calls_of_scipy(play):
     given = {"method": "COBYQA", "bounds": [(0, 1)] * 2, "options": {"initial_tr_radius": 0.2}}
     direct = visited(lambda f: minimize(f, [0.5, 0.5], **given), 25)
-    np.testing.assert_array_equal(play(COBYQA, problem(), 25).history.X, direct)
+    np.testing.assert_array_equal(play("cobyqa", problem(), 25).history.X, direct)
 
 
 def test_lq_cma_es_makes_the_calls_of_cma(play, tmp_path, monkeypatch):
@@ -61,13 +58,13 @@ def test_lq_cma_es_makes_the_calls_of_cma(play, tmp_path, monkeypatch):
     options = {"bounds": [0, 1], "verbose": -9, "seed": np.nan}
     options["randn"] = lambda *shape: rng.standard_normal(shape)
     direct = visited(lambda f: cma.fmin_lq_surr2(f, [0.5, 0.5], 0.2, options), 30)
-    np.testing.assert_allclose(play(LQ, problem(), 30).history.X, direct, atol=1e-9)
+    np.testing.assert_allclose(play("lq-cma-es", problem(), 30).history.X, direct, atol=1e-9)
 
 
 def test_bads_makes_the_calls_of_pybads_and_leaves_logging_alone(play):
     pybads = pytest.importorskip("pybads")
     handlers = list(logging.root.handlers)
-    ours = play(BADS, problem(), 20).history.X
+    ours = play("bads", problem(), 20).history.X
     assert logging.root.handlers == handlers
     options = {"max_fun_evals": 20, "uncertainty_handling": False, "show_tips": False}
     options |= {"random_seed": np.random.default_rng([0, 1]), "display": "off"}
@@ -79,14 +76,14 @@ def test_bads_makes_the_calls_of_pybads_and_leaves_logging_alone(play):
 
 
 def test_cobyqa_restarts_and_ends_inside_a_constraint(play):
-    oracle = play(COBYQA, problem(Output("g", high=0.6)), 120)
+    oracle = play("cobyqa", problem(Output("g", high=0.6)), 120)
     history = oracle.history
     assert history.F[history.feasible].min() == pytest.approx(0.04, abs=1e-5)
     assert oracle.spent == 120
 
 
 def test_cobyqa_pays_once_for_a_noisy_objective_and_its_constraint(play):
-    X = play(COBYQA, problem(Output("g", high=0.6), noise=0.01), 12).history.X
+    X = play("cobyqa", problem(Output("g", high=0.6), noise=0.01), 12).history.X
     assert len(np.unique(X, axis=0)) == 12
 
 
@@ -99,20 +96,20 @@ def test_past_results_give_the_start_and_the_first_model(play):
         (Output("f", "min"),),
         lambda d: {"f": (d["x"] - 0.3) ** 2 + (d["y"] - 0.4) ** 2},
     )
-    assert play(LQ, bowl, 4, oracle={"past": past}).history.F.min() < 1e-12
-    assert play(LQ, bowl, 4).history.F.min() > 1e-4
-    history = play(COBYQA, bowl, 1, oracle={"past": past}).history
+    assert play("lq-cma-es", bowl, 4, oracle={"past": past}).history.F.min() < 1e-12
+    assert play("lq-cma-es", bowl, 4).history.F.min() > 1e-4
+    history = play("cobyqa", bowl, 1, oracle={"past": past}).history
     assert np.linalg.norm(history.X[-1] - history.X[past["f"].argmin()]) < 0.3
 
 
 def test_lq_cma_es_solves_for_integers(play):
     variables = Variable("x", -3, 4, type="integer"), Variable("y", 0, 2)
-    assert play(LQ, problem(variables=variables), 150).history.F.min() < 0.0401
+    assert play("lq-cma-es", problem(variables=variables), 150).history.F.min() < 0.0401
 
 
-@pytest.mark.parametrize("name", [COBYQA, LQ, BADS])
+@pytest.mark.parametrize("name", ["cobyqa", "lq-cma-es", "bads"])
 def test_an_error_of_the_simulator_is_not_swallowed(play, name):
-    if name == BADS:
+    if name == "bads":
         pytest.importorskip("pybads")
 
     def simulate(designs):
@@ -132,16 +129,17 @@ def parabola(*more, **known):
 @pytest.mark.parametrize("noise", [0, 1e-4])
 def test_botorch_is_told_the_constraint(play, noise):
     pytest.importorskip("botorch")
-    history = play(BOTORCH, parabola(Output("g", low=0.7), noise=noise), 8, **QUICK).history
+    history = play("botorch", parabola(Output("g", low=0.7), noise=noise), 8, **QUICK).history
     assert history.X[history.feasible].min() == pytest.approx(0.7, abs=0.02)
     assert history.X[6:].min() > 0.65  # the objective alone would lead to 0.3
 
 
-def test_botorch_fills_the_front(play, monkeypatch):
+def test_botorch_fills_the_part_of_the_front_that_is_of_interest(play, monkeypatch):
     pytest.importorskip("botorch")
     # Spare it the compilation of an optional C++ kernel.
     monkeypatch.setattr("botorch.acquisition.multi_objective.logei._load_attempted", True)
-    history = play(BOTORCH, parabola(Output("h", "min")), 9, **QUICK).history
-    assert (np.abs(history.X[6:] - 0.4) < 0.11).all()  # the Pareto set is 0.3 to 0.5
-    volumes = [moocore.hypervolume(history.F[:n], ref=[0.05, 0.05]) for n in (6, 9)]
+    history = play("botorch", parabola(Output("h", "min", worst=0.01)), 8, **QUICK).history
+    # The Pareto set is 0.3 to 0.5, and h is under its `worst` from 0.4 on.
+    assert (np.abs(history.X[6:] - 0.45) < 0.055).all()
+    volumes = [moocore.hypervolume(history.F[:n], ref=[0.05, 0.05]) for n in (6, 8)]
     assert volumes[1] > volumes[0]

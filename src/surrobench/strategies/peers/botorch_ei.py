@@ -39,8 +39,9 @@ MAX_LISTED_LEVELS = 1000  # an integer with more values is searched as a real, a
 class Botorch(Peer):
     """`SingleTaskGP` with log EI (qLogNEI under noise), or qLogNEHVI for several objectives.
 
-    It is told of noise, constraints, integers and names. A failed call counts as the worst answer
-    so far. A proposal that was evaluated before is replaced by a random design.
+    It is told of noise, constraints, integers and names, and an objective's `worst` is its
+    reference point. A failed call counts as the worst answer so far. A proposal that was evaluated
+    before is replaced by a random design.
     """
 
     restarts: Count = 10  # of the search for the acquisition function's maximum
@@ -64,7 +65,9 @@ class Botorch(Peer):
         values[:, : oracle.n_objectives] *= -1  # it maximises
         # Its smooth constraint indicators and floors on the variance suppose outputs of order 1.
         scale = values.std(axis=0)
-        Y = torch.tensor(values / np.where(scale > 0, scale, 1))
+        scale[scale == 0] = 1
+        Y = torch.tensor(values / scale)
+        worst = torch.tensor(-history.worst / scale[: oracle.n_objectives])
         highs = np.where(axes.levels, axes.levels - 1, 1)
         bounds = torch.tensor(np.array([0 * highs, highs]), dtype=torch.double)
         integers, names = (
@@ -76,7 +79,7 @@ class Botorch(Peer):
             for named in (False, True)
         )
         model = _fitted(X, Y, bounds, list(names), oracle.noisy)
-        acquisition = self._acquisition(model, X, Y, history)
+        acquisition = self._acquisition(model, X, Y, worst, history)
         effort: dict[str, Any] = {"num_restarts": self.restarts, "raw_samples": self.raw_samples}
         if integers or names:
             best, _ = optimize_acqf_mixed_alternating(
@@ -86,7 +89,7 @@ class Botorch(Peer):
             best, _ = optimize_acqf(acquisition, bounds, q=1, options={"maxiter": 200}, **effort)
         return axes.to_unit(best.detach().numpy()[0])
 
-    def _acquisition(self, model: Any, X: Any, Y: Any, history: History) -> Any:
+    def _acquisition(self, model: Any, X: Any, Y: Any, worst: Any, history: History) -> Any:
         count, feasible = history.F.shape[1], torch.tensor(history.feasible)
         limited = range(count, Y.shape[1])
         ranges: dict[int, Any] = dict.fromkeys(limited, (None, 0.0))
@@ -109,7 +112,7 @@ class Botorch(Peer):
         F = Y[feasible, :count]
         return multi_logei.qLogNoisyExpectedHypervolumeImprovement(
             model,
-            infer_reference_point(F[is_non_dominated(F)]),
+            torch.where(worst.isnan(), infer_reference_point(F[is_non_dominated(F)]), worst),
             objective=IdentityMCMultiOutputObjective(outcomes=list(range(count))),
             alpha=get_default_partitioning_alpha(count),
             **shared,
