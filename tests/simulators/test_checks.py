@@ -218,3 +218,10 @@ def test_an_interrupted_evaluate_keeps_and_prints_its_calls(bench, command, jobs
     status, out, _ = command("evaluate", "problem.toml", "d.csv", "--jobs", jobs)
     assert out.splitlines() == ["note,x,y,failure", *(f"row {i},0.{i},{i / 5}," for i in range(10))]
     assert len(bench.lines()) == 10 + 1 + 1  # the one in flight, and a check
+
+
+def test_a_function_that_is_not_thread_safe_gives_right_answers_side_by_side(bench):
+    body = "sys.kept = x\ntime.sleep(0.05)\nreturn {'y': sys.kept, 'process': os.getpid()}"
+    function(bench, body, "outputs.process = {}")
+    results = run(bench, budget=12, seeds=1, jobs=3)
+    assert offsets(results) == {0} and results.evaluations["process"].nunique() > 1

@@ -39,7 +39,7 @@ def counted(answer=lambda x: {"y": x * x}):
 
 def bound(call, folder, jobs=1, outputs=Y, identity="one", stream=(), **options):
     """A function of designs that keeps its calls, and does not look for noise."""
-    solver = CallSolver(call, identity, outputs=outputs, **options)
+    solver = CallSolver(call, identity, outputs=outputs, thread_safe=True, **options)
     problem = Problem("p", [Variable("x", -1, 1000)], outputs, solver)
     with _STARTING:
         kept = Kept.now(folder, identity_of(problem))

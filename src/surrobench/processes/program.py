@@ -163,9 +163,6 @@ def pause_if_killed(status: int | None) -> None:
         time.sleep(1)
 
 
-outlive = pause_if_killed  # the name that problems/aerofoil/xfoil.py imports
-
-
 def failure_of(status: int | None, timeout: float | None, folder: Path) -> CallFailed:
     """Why a program did not end well, with the last line that it printed."""
     if status is None:

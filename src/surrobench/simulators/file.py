@@ -138,7 +138,7 @@ def _function(keys: FileKeys, here: Path, variables: Sequence[Variable], depends
     described = attribute, own.identity(here) if is_file else (where, object_digest(function))
     texts = list(map(script_text, own.hashes))
     if keys.in_process:
-        return _ByName(function), described, texts
+        return _ByName(function, target), described, texts
     guarded = Sources(depends.hashes | own.hashes)
     return Isolated(partial(load_object, target), keys.timeout, guarded), described, texts
 
@@ -146,9 +146,17 @@ def _function(keys: FileKeys, here: Path, variables: Sequence[Variable], depends
 @dataclass(frozen=True)
 class _ByName:
     function: Callable[..., Any]
+    target: str
 
     def __call__(self, design: Design) -> Any:
         return self.function(**design)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _loaded, (self.target,)
+
+
+def _loaded(target: str) -> _ByName:
+    return _ByName(load_object(target), target)
 
 
 def _watched(here: Path, scripts: Sequence[str]) -> list[Path]:

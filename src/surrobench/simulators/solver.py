@@ -4,10 +4,12 @@ import errno
 import json
 import math
 import tempfile
+import threading
 import time
 import traceback
 import uuid
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -17,9 +19,20 @@ import numpy as np
 from surrobench.core.definition import Output
 from surrobench.core.errors import InputError
 from surrobench.core.types import Columns, Design
-from surrobench.processes.program import CallFailed, last_lines, scratch, short_line
+from surrobench.processes.program import (
+    CallFailed,
+    last_lines,
+    pause_if_killed,
+    scratch,
+    short_line,
+)
+from surrobench.processes.serve import NotPicklable, pack, unpack
+from surrobench.processes.worker import IdleWorkers, NoAnswer, Worker
 from surrobench.simulators.answers import Timed, checked
 from surrobench.storage.calls import Call, CallLog
+
+_ONE_AT_A_TIME = threading.RLock()
+_IDLE: IdleWorkers[Worker] = IdleWorkers()
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +52,8 @@ class CallSolver:
     retries : Further tries after a failure.
     noisy : The same design gives another answer each time.
     max_parallel : The most calls at once.
+    thread_safe : Calls may run in threads of one process. If not, calls that overlap go to
+        other processes.
     give_up_after : Failed designs that stop a study while none has ever succeeded.
     settings : All else, such as a timeout, after whose change failed designs are tried again.
     watched : Returns the files whose change may change the answers. By default, those beside
@@ -54,6 +69,7 @@ class CallSolver:
     retries: int = 0
     noisy: bool = False
     max_parallel: int | None = None
+    thread_safe: bool = False
     give_up_after: int = 10
     settings: Any = None
     watched: Callable[[], Iterable[Path]] | None = None
@@ -73,19 +89,17 @@ class CallSolver:
         return call if seconds == call.seconds else replace(call, seconds=seconds)
 
     def _in_process(self, design: Design) -> Call:
-        start, log = time.perf_counter(), []
+        """Two calls never share a process unless that is safe: a later one goes to a worker."""
+        if self.thread_safe:
+            return _attempt(self.call, design, self.outputs)
+        if not _ONE_AT_A_TIME.acquire(blocking=False):
+            with suppress(NotPicklable):
+                return _in_worker(self.call, design, self.outputs)
+            _ONE_AT_A_TIME.acquire()
         try:
-            outputs = checked(self.call(dict(design)), self.outputs)
-            return Call(design, outputs, seconds=time.perf_counter() - start)
-        except InputError:
-            raise
-        except CallFailed as error:
-            reason = str(error)
-        except (Exception, SystemExit) as error:
-            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-                raise
-            reason, log = f"{type(error).__name__}: {error}", traceback.format_exc(-3).splitlines()
-        return Call(design, {}, short_line(reason), time.perf_counter() - start, log=log)
+            return _attempt(self.call, design, self.outputs)
+        finally:
+            _ONE_AT_A_TIME.release()
 
     def _in_folder(self, design: Design, log: CallLog | None, last: bool) -> Call:
         name = uuid.uuid4().hex[:12]
@@ -108,6 +122,37 @@ class CallSolver:
             (kept := parent / "folders" / name).parent.mkdir(exist_ok=True)
             folder.rename(kept)
             return replace(call, folder=kept.relative_to(log.results).as_posix())
+
+
+def _attempt(call: Callable[..., Any], design: Design, outputs: Sequence[Output]) -> Call:
+    start, log = time.perf_counter(), []
+    try:
+        answer = checked(call(dict(design)), outputs)
+        return Call(design, answer, seconds=time.perf_counter() - start)
+    except InputError:
+        raise
+    except CallFailed as error:
+        reason = str(error)
+    except (Exception, SystemExit) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        reason, log = f"{type(error).__name__}: {error}", traceback.format_exc(-3).splitlines()
+    return Call(design, {}, short_line(reason), time.perf_counter() - start, log=log)
+
+
+def _in_worker(call: Callable[..., Any], design: Design, outputs: Sequence[Output]) -> Call:
+    request, worker = pack(_attempt, call, design, outputs), _IDLE.take() or Worker()
+    try:
+        reply = worker.exchange(request)
+    except BaseException as error:
+        worker.end()
+        if not isinstance(error, NoAnswer):
+            raise
+        pause_if_killed(error.status)
+        return Call(design, failure=f"exit status {error.status}")
+    _IDLE.keep(worker, seconds=5)
+    done: Call = unpack(reply)
+    return done
 
 
 def rows_of(designs: Columns) -> list[Design]:

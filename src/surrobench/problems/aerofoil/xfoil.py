@@ -21,7 +21,7 @@ from surrobench.core.errors import SimulatorError
 from surrobench.core.hashing import digest, file_digest
 from surrobench.core.types import Design
 from surrobench.problems.aerofoil import geometry, polar
-from surrobench.processes.program import CallFailed, Tree, outlive, run_program, scratch
+from surrobench.processes.program import CallFailed, Tree, pause_if_killed, run_program, scratch
 from surrobench.processes.waiting import wait_until
 from surrobench.simulators.solver import CallSolver
 
@@ -146,7 +146,7 @@ def _display(folder: Path) -> Iterator[dict[str, str]]:
             if ready.stat().st_size:
                 yield {"DISPLAY": f":{number}", "XAUTHORITY": str(authority)}
                 if (status := server.process.poll()) is not None:
-                    outlive(status)
+                    pause_if_killed(status)
                     raise CallFailed("no display: Xvfb ended during the call")
                 return
     raise SimulatorError(f"Xvfb does not start; {INSTALL}")

@@ -67,7 +67,7 @@ def temperatures(design: Design) -> Array:
 def solver(name: str, call: Callable[[Design], Any], outputs: Sequence[Output]) -> CallSolver:
     """Kept calls last as long as the files of this folder do, whatever else changes."""
     files = sorted(map(file_digest, Path(__file__).parent.glob("*.py")))
-    return CallSolver(call, f"{name} {digest(files)}", outputs=outputs)
+    return CallSolver(call, f"{name} {digest(files)}", outputs=outputs, thread_safe=True)
 
 
 def _call(design: Design) -> dict[str, Any]:
