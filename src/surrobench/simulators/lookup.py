@@ -16,7 +16,7 @@ from surrobench.processes.waiting import STOP, drain, locked, slot
 from surrobench.simulators import checks, outages
 from surrobench.simulators.caller import Caller
 from surrobench.simulators.solver import answer_of, rows_of
-from surrobench.storage.calls import QUICK_SECONDS, Call, Draw, Key, key_of
+from surrobench.storage.calls import QUICK_SECONDS, SLOW_SECONDS, Call, Draw, Key, key_of
 
 Request = tuple[Design, Key, Draw]
 
@@ -44,6 +44,11 @@ class Lookup:
         return self.caller.problem
 
     def simulate(self, designs: Columns) -> Simulated:
+        log = self.caller.log
+        if log.holds_only_quick_successes and not (self.caller.solver or self.problem.noisy):
+            simulated = self.problem.simulate(designs)  # looking up would cost more than the call
+            if not any(simulated.failure) and max(simulated.seconds, default=0) < SLOW_SECONDS:
+                return simulated
         calls = dict(self.as_finished(designs))
         return self.simulated([calls[i] for i in range(len(calls))])
 

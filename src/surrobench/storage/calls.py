@@ -36,6 +36,7 @@ from surrobench.core.types import Design
 
 QUICK_SECONDS = 1e-3  # such a call is as cheap to repeat as to keep
 QUICK_KEPT = 1000  # so no more than about this many of them are kept
+SLOW_SECONDS = 0.1  # beyond what a busy machine adds to a quick call
 _REASONS = {
     "begun": "another command has used this folder",
     "noisy": "a design that was run twice gave two answers, so the simulator is noisy",
@@ -102,7 +103,7 @@ class CallLog:
         self.genuine: set[str] = set()
         self.repeated: set[Key] = set()  # designs that gave the same answer twice
         self.noisy = self.unchecked = False
-        self._count, self._seconds = 0, 0.0
+        self._count, self._seconds, self._longest = 0, 0.0, 0.0
 
     @property
     def typical_seconds(self) -> float | None:
@@ -116,6 +117,13 @@ class CallLog:
     def is_full(self) -> bool:
         """Whether further quick calls go unkept."""
         return self._count >= QUICK_KEPT and self.is_quick
+
+    @property
+    def holds_only_quick_successes(self) -> bool:
+        """Whether it is full, and has nothing else that a lookup or a check would need."""
+        return (
+            self.is_full and self._longest < SLOW_SECONDS and not (self.failures or self.unchecked)
+        )
 
     def find(self, key: Key, draw: Draw | None) -> Call | None:
         """That reading of a design, or with None any, a success before a failure."""
@@ -199,6 +207,7 @@ class CallLog:
             self.successes.setdefault(key, []).append(call)
             self.unconfirmed = {k: v for k, v in self.unconfirmed.items() if k > call.began}
             self._count, self._seconds = self._count + 1, self._seconds + call.seconds
+            self._longest = max(self._longest, call.seconds)
         if not call.check:
             self._index[key, call.draw] = call
             if not call.failure or key not in self.successes:
