@@ -1,6 +1,7 @@
 """How often a design breaks its constraints when its inputs scatter."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -9,7 +10,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from surrobench.analysis.sources import TYPICAL, Region, Source, Sources, check_count
+from surrobench.analysis.sources import (
+    EMULATOR,
+    SIMULATOR,
+    TYPICAL,
+    Region,
+    Source,
+    Sources,
+    check_count,
+)
 from surrobench.core.definition import Output
 from surrobench.core.errors import InputError, unknown
 from surrobench.core.problem import Problem
@@ -19,7 +28,7 @@ from surrobench.study.entry import make_problem
 from surrobench.tabular.columns import read_designs
 
 COLUMNS = ["mode", "method", "source", "probability", "low", "high", "r2", "calls", "failures"]
-SYSTEM, FAILED_CALL = "(system)", "(failed call)"
+SYSTEM, FAILED_CALL, BROKEN_RULE = "(system)", "(failed call)", "(broken rule)"
 MAX_SAMPLES = 10_000_000
 CHUNK = 2**15  # draws at a time
 REACH = 4.0  # surrogates are trained this many standard deviations to each side
@@ -54,7 +63,7 @@ def reliability(
     """The probability that each constraint is broken, and that any is, for each source.
 
     Each source is asked about the same draws. A failed call is a mode of its own and a failure of
-    the system.
+    the system. So is a draw that breaks a rule, which is not simulated.
 
     Parameters
     ----------
@@ -93,6 +102,12 @@ def reliability(
     space = Space(tuple(map(Variable, deviation)))
     typical = _draws(np.random.default_rng(0), TYPICAL, space)
     region = Region(problem, [each.name for each in modes], decode, space, typical)
+    if not region.obeys(typical).mean() > 0.01:
+        rule = Counter(problem.broken_rules(decode(typical))).most_common(1)[0][0]
+        raise InputError(
+            f"the inputs scatter independently, so nearly every draw breaks the rule {rule!r}. "
+            "Let only other variables scatter, or take the rule out if the simulator can do without"
+        )
     with sources.opened(region, samples) as opened:
         rows = [row for s in opened for row in _rows(region, s, modes, samples, sources.seed)]
     return pd.DataFrame(rows, columns=COLUMNS)
@@ -137,9 +152,11 @@ def _mean(problem: Problem, design: Design) -> dict[str, Array]:
     if missing := [name for name in names if name not in design | problem.constants]:
         raise InputError(f"the design needs a value for {', '.join(missing)}")
     try:
-        return read_designs(problem, pd.DataFrame([design]))
+        mean = read_designs(problem, pd.DataFrame([design]))
     except InputError as error:
         raise InputError(str(error).replace("row 0, column", "the design's")) from None
+    problem.refuse_broken_rules(mean)
+    return mean
 
 
 def _deviation(problem: Problem, name: str, given: float | str, mean: Columns) -> float:
@@ -147,7 +164,7 @@ def _deviation(problem: Problem, name: str, given: float | str, mean: Columns) -
     if name not in variables:
         raise unknown("variable", name, variables)
     each = variables[name]
-    if each.unordered or (each.levels > 1 and math.isfinite(each.levels)) or each.type != "real":
+    if each.unordered or len(each.choices) > 1 or each.type != "real":
         raise InputError(f"{name!r} takes only some values, so it cannot scatter")
     is_share = isinstance(given, str) and given.endswith("%")
     sigma = _number(str(given)[:-1]) / 100 * abs(mean[name][0]) if is_share else _number(given)
@@ -170,13 +187,16 @@ def _rows(
     surely, possibly = np.zeros((2, len(modes) + 1), dtype=int)
     for start in range(0, samples, CHUNK):
         U = _draws(rng, min(CHUNK, samples - start), region.space)
-        Y, margin = source.answer(U), source.margin(U)
+        legal = region.obeys(U)
+        Y, margin = np.full((2, len(U), len(modes)), math.nan)
+        if legal.any():
+            Y[legal], margin[legal] = source.answer(U[legal]), source.margin(U[legal])
         excess = np.maximum(low - Y, Y - high)  # NaN for a failed call, which may be either
-        chunks.append(np.column_stack([excess > 0, np.isnan(Y).any(axis=1)]).T)
+        chunks.append(np.column_stack([excess > 0, np.isnan(Y).any(axis=1) & legal, ~legal]).T)
         for total, broken in ((surely, excess > margin), (possibly, ~(excess <= -margin))):
             total += [*broken.sum(axis=0), broken.any(axis=1).sum()]
     fails = np.hstack(chunks)
-    *counts, lost = fails.sum(axis=1).tolist()
+    *counts, lost, illegal = fails.sum(axis=1).tolist()
 
     def row(mode: str, count: int, least: int, most: int, r2: float = math.nan) -> list[Any]:
         # Clopper and Pearson's interval. Importing scipy.stats would outlast the analysis.
@@ -187,6 +207,8 @@ def _rows(
     each = zip(region.outputs, counts, surely, possibly, source.r2, strict=False)
     rows = [row(*mode) for mode in each]
     rows += [row(FAILED_CALL, lost, lost, lost)] if lost else []
+    rows += [row(BROKEN_RULE, illegal, illegal, illegal)] if illegal else []
     rows.append(row(SYSTEM, int(fails.any(axis=0).sum()), surely[-1], possibly[-1]))
     rows.append([SYSTEM, "cim", source.name, complementary_intersection(fails), *[math.nan] * 3])
-    return [[*each, source.calls, lost] for each in rows]
+    calls = source.calls - illegal * (source.name in (SIMULATOR, EMULATOR))
+    return [[*each, calls, lost] for each in rows]

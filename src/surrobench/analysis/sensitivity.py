@@ -29,7 +29,8 @@ def sensitivity(
 
     The `first` index Var(E[y | xᵢ]) / Var y is the share of the variance that a variable causes
     alone. The `total` one, 1 − Var(E[y | all but xᵢ]) / Var y, adds its interactions. Variables are
-    independent, and uniform on their own scales; conditions stay held.
+    independent, and uniform on their own scales; conditions stay held. A problem with
+    rules among its free variables is refused.
 
     Each source is asked about the same samples × (variables + 2) designs. Where calls fail, an
     output `failure` shows what causes it.
@@ -51,6 +52,12 @@ def sensitivity(
     names, space = _outputs(problem, outputs), problem.space
     if not space.dimension:
         raise InputError(f"{problem.name} has no variable that is free to vary")
+    if space.region:
+        raise InputError(
+            f"Sobol indices need variables that vary independently, and {problem.name} has rules "
+            "that tie some together. Narrow the bounds to a box that obeys the rules, and take the "
+            "rules out"
+        )
     if samples is None:
         samples = 4096 if problem.cheap or not sources.simulator else 1024
     check_count("samples", samples, 16, MAX_SAMPLES)

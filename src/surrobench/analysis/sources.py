@@ -17,7 +17,7 @@ from scipy.spatial import KDTree
 from surrobench.core.errors import InputError, Unsuitable
 from surrobench.core.problem import Problem
 from surrobench.core.space import Space
-from surrobench.core.types import Array, Columns
+from surrobench.core.types import Array, Columns, Generator
 from surrobench.designs.space_filling import latin_hypercube
 from surrobench.simulators.emulator import MOST_FAR, Emulator
 from surrobench.simulators.kept import kept_calls
@@ -41,6 +41,16 @@ class Region:
     decode: Callable[[Array], Columns]  # points -> every variable
     space: Space  # whose features a surrogate sees
     typical: Array  # points as the analysis draws them
+
+    def features(self, U: Array) -> Array:
+        """A surrogate's inputs. Discrete variables are rounded, as they are for the simulator."""
+        return self.space.features(np.where(self.space.continuous, U, self.space.snap(U)))
+
+    def obeys(self, U: Array) -> Array:
+        """Which points obey the problem's rules. No source is asked about the others."""
+        if not self.problem.rules:
+            return np.ones(len(U), dtype=bool)
+        return np.asarray(self.problem.broken_rules(self.decode(U)) == "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +144,7 @@ class Sources:
 
     def _fit(self, region: Region, own: Source, size: int) -> list[Source]:
         rng = np.random.default_rng([self.seed, 1])
-        U = latin_hypercube(size, region.space.dimension, rng)
+        U = _training_points(region, size, rng)
         Y = own.answer(U)
         good = np.asarray(~np.isnan(Y).any(axis=1))
         if good.sum() < MIN_SIZE:
@@ -146,11 +156,11 @@ class Sources:
             )
         noisy = [each.name for each in region.problem.objectives]
         Y = Y + rng.normal(0, region.problem.noise, Y.shape) * np.isin(region.outputs, noisy)
-        X, sources = region.space.features(U), []
+        X, sources = region.features(U), []
 
         def margin(models: Sequence[Validated], points: Array) -> Array:
             """A surrogate adds its error to that of what it learnt from."""
-            features = region.space.features(points)
+            features = region.features(points)
             widths = np.column_stack([each.margin(features) for each in models])
             if not good.all():  # the simulator may fail where the nearest training call did
                 widths[~good[KDTree(X).query(features)[1]]] = math.inf
@@ -169,12 +179,22 @@ class Sources:
         return sources
 
 
+def _training_points(region: Region, size: int, rng: Generator) -> Array:
+    """A Latin hypercube, and more of them in place of the points that break a rule."""
+    U = np.empty((0, region.space.dimension))
+    for _ in range(1000):
+        drawn = latin_hypercube(size, region.space.dimension, rng)
+        if len(U := np.vstack([U, drawn[region.obeys(drawn)]])) >= size:
+            return U[:size]
+    raise InputError("nearly all the designs that a surrogate would be trained on break a rule")
+
+
 def _emulator_of(region: Region) -> Emulator | None:
     """The problem's emulator, if it is one and its table can answer the question."""
     emulator = region.problem.function
     if not isinstance(emulator, Emulator):
         return None
-    designs = region.decode(region.typical)
+    designs = region.decode(region.typical[region.obeys(region.typical)])
     seen = [each.name for each in emulator.space.variables]
     for name, value in region.problem.constants.items():
         if name not in seen and (designs[name] != value).any():
@@ -224,5 +244,5 @@ def _check_size(entry: Entry, size: int, region: Region) -> None:
 
 
 def _predict(region: Region, models: Sequence[Validated], U: Array) -> Array:
-    X = region.space.features(U)
+    X = region.features(U)
     return np.column_stack([each.model.predict(X) for each in models])

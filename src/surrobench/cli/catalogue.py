@@ -90,13 +90,17 @@ def _print_problem(name: str, options: dict[str, Any]) -> None:
     for v in problem.variables:
         facts = [", ".join(map(str, v.choices)) or f"{v.low:g} to {v.high:g} {v.unit}".strip()]
         facts += ["integer"] * (v.type == "integer") + ["log scale"] * (v.scale == "log")
+        facts += [] if v.step is None else [f"in steps of {v.step:g}"]
         facts += [] if v.held is None else [f"a condition, held at {v.held:g}"]
         print(f"  {v.name:<22}{'; '.join(facts)}")
+    if problem.rules:
+        print("Rules:", *problem.rules, sep="\n  ")
     print("Outputs:")
     for o in problem.outputs:
         facts = [f"{o.goal}imise"] * bool(o.goal) + [f"an array {o.shape}"] * bool(o.shape)
         bounds = (("at least", o.low), ("at most", o.high))
         facts += [f"{word} {bound:g}" for word, bound in bounds if bound is not None]
+        facts += [] if o.worst is None else [f"the worst of interest is {o.worst:g}"]
         facts += [f"in {o.unit}"] * bool(o.unit)
         print(f"  {o.name:<22}{'; '.join(facts)}".rstrip())
     if problem.optimum is not None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from surrobench.core.definition import Definition
-from surrobench.core.history import History, Outcome, design_rng, in_cube
+from surrobench.core.history import History, Outcome, design_rng
 from surrobench.core.penalties import is_penalty
 from surrobench.core.types import Array, Columns, Generator
 
@@ -89,8 +89,17 @@ class Archive:
     def is_new(self, X: Array, conditions: Array | None = None) -> Array:
         """Which rows would be paid for: not evaluated yet, and the first of their kind in `X`."""
         new = np.zeros(len(X), dtype=bool)
-        new[self._fresh(self._keys(self.decode(self._legal(X), conditions)))] = True
+        X = self._legal(X)
+        designs = self.decode(X, self.legal_conditions(X, conditions))
+        new[self._fresh(self._keys(designs))] = True
         return new
+
+    def legal_conditions(self, X: Array, conditions: Array | None) -> Array | None:
+        """The `conditions` of legal points, but the held ones where they would break a rule."""
+        if conditions is None or not self._problem.rules:
+            return conditions
+        broken = self._problem.broken_rules(self.decode(X, conditions)) != ""
+        return np.where(broken[:, None], self.held, conditions)
 
     def audit(self, X: Array, predicted: Array) -> None:
         """With no simulator there is nothing to check predictions against."""
@@ -126,7 +135,9 @@ class Archive:
         self._row_of |= {keys[i]: start + i for i in np.flatnonzero(whole)}
         # What a strategy asks for on repeating such a point may differ by round-off.
         repeats = self._keys({**results, **self.space.decode(X)})
-        self._row_of |= {repeats[i]: start + i for i in np.flatnonzero(whole & in_cube(X))}
+        self._row_of |= {
+            repeats[i]: start + i for i in np.flatnonzero(whole & self.space.contains(X))
+        }
 
     def _costs(self, designs: Columns, rows: Sequence[int]) -> list[float]:
         """What the calls of these rows take from the budget."""

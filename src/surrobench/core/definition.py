@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from surrobench.core.errors import InputError
+from surrobench.core.rules.parse import ROUND_OFF, SIX_DIGITS
+from surrobench.core.rules.region import with_rules
 from surrobench.core.space import Space, Variable
 from surrobench.core.types import Array, Columns, Design
 
@@ -70,6 +72,7 @@ class Definition:
     variables: tuple[Variable, ...]
     outputs: tuple[Output, ...]
     _: KW_ONLY
+    rules: Sequence[str] = ()
     optimum: float | None = None
     span: float | None = None
     front: Array | None = None
@@ -97,11 +100,18 @@ class Definition:
                 raise InputError(f"the name {name!r} is a column of the results; choose another")
             if names.count(name) > 1:
                 raise InputError(f"the name {name!r} is used twice")
+        listed = isinstance(self.rules, list | tuple)
+        if not (listed and all(isinstance(each, str) for each in self.rules)):
+            raise InputError('rules is a list of texts, such as ["x + y <= 1"]')
+        object.__setattr__(self, "rules", tuple(self.rules))
+        if self.rules:
+            with_rules(self.variables, tuple(self.rules))  # refuses those that nothing satisfies
 
     @cached_property
     def space(self) -> Space:
-        """The variables that a strategy chooses."""
-        return Space(tuple(v for v in self.variables if v.levels > 1 and v.held is None))
+        """The variables that a strategy chooses, and the rules among them."""
+        region = with_rules(self.variables, tuple(self.rules))[1] if self.rules else None
+        return Space(tuple(each for each in self.variables if each.is_free), region)
 
     @cached_property
     def conditions(self) -> Space:
@@ -111,11 +121,7 @@ class Definition:
     @cached_property
     def constants(self) -> dict[str, Any]:
         """The value of each fixed variable and held condition."""
-        return {
-            v.name: v.decode(np.zeros(1)).tolist()[0] if v.held is None else v.held
-            for v in self.variables
-            if v not in self.space.variables
-        }
+        return {each.name: each.constant for each in self.variables if not each.is_free}
 
     @cached_property
     def objectives(self) -> tuple[Output, ...]:
@@ -140,6 +146,41 @@ class Definition:
             for bound, sign in ((each.low, -1.0), (each.high, 1.0))
             if bound is not None
         ]
+
+    def broken_rules(self, designs: Columns, slack: float = ROUND_OFF) -> Array:
+        """For each design, the text of the first rule that it breaks, or "".
+
+        An equality need only hold to six digits, so that a third can be written down.
+        """
+        broken = np.full(len(designs[self.variables[0].name]), "", dtype=object)
+        for rule in with_rules(self.variables, tuple(self.rules))[0][::-1] if self.rules else ():
+            holds = rule.holds(designs, SIX_DIGITS if rule.equal else slack)
+            broken = np.where(holds, broken, rule.text)
+        return broken
+
+    def refuse_broken_rules(self, designs: Columns, rows: Any = None) -> None:
+        """Stop designs from being simulated if any breaks a rule. `rows` are their labels."""
+        if (
+            self.rules
+            and (found := np.flatnonzero((broken := self.broken_rules(designs)) != "")).size
+        ):
+            which = "a design" if rows is None else f"row {rows[found[0]]}"
+            more = f" (and {len(found) - 1:,} more break one)" * (len(found) > 1)
+            raise InputError(f"{which} breaks the rule {broken[found[0]]!r}{more}")
+
+    def counts(self, designs: Columns) -> Array:
+        """Which designs may be scored and recommended. Past results may not be.
+
+        They are within the bounds, on the steps, at the held conditions and within the rules.
+        """
+        keep = self.broken_rules(designs, SIX_DIGITS) == ""
+        for each in self.variables:
+            values = designs[each.name]
+            if each.held is not None:
+                keep &= np.abs(values - each.held) <= 1e-12 * (each.high - each.low)
+            elif not each.choices and each.levels > 1:
+                keep &= Space((each,)).contains(each.encode(values)[:, None])
+        return np.asarray(keep)
 
     def minimised(self, outputs: Columns) -> tuple[Array, Array]:
         """Objectives F, to minimise, and constraints G <= 0, relative to their bounds."""

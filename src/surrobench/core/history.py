@@ -69,7 +69,8 @@ class History(Outcome):
     conditions : (points, operating conditions), in their own unit cube.
     held : (operating conditions,): where this case holds them.
     pending : Points that were asked for and have no result yet, (points, dimension).
-    space : The variables. `space.snap(X)` gives the nearest legal points.
+    space : The variables. `space.snap(X)` gives the nearest legal points, which obey the rules,
+        and `space.sample(count, rng)` uniform ones.
     budget, remaining : The run's cost in all, and what is neither spent nor pending.
     noisy : Whether the same design gives another answer each time.
     bands : Pairs of columns of G that bound one output from below and above.
@@ -97,9 +98,9 @@ class History(Outcome):
     audit: Callable[[Array, Array], None] = field(repr=False)
 
     def at_case(self) -> "History":
-        """Only the designs that count: within the bounds, at the held conditions, not partial."""
+        """Only the designs that count: legal, at the held conditions, and not partial."""
         keep = (np.abs(self.conditions - self.held) < 1e-12).all(axis=1)
-        keep &= in_cube(self.X) & ~self.partial
+        keep &= self.space.contains(self.X) & ~self.partial
         if keep.all():
             return self
         rows = {name: getattr(self, name)[keep] for name in _PER_POINT}

@@ -76,7 +76,7 @@ class Oracle(Archive):
     def evaluate(
         self, X: Array, predicted: Array | None = None, conditions: Array | None = None
     ) -> Outcome:
-        """Evaluate points, each moved to the nearest legal design.
+        """Evaluate points, each moved to the nearest legal design, which obeys the rules.
 
         Where the budget covers part of the batch, that part is evaluated and `Finished` is raised.
 
@@ -96,6 +96,7 @@ class Oracle(Archive):
         self._method_seconds = self.method_seconds
         try:
             X = self._legal(X)
+            conditions = self.legal_conditions(X, conditions)
             designs = self._problem.decode(X, conditions)
             keys = self._keys(designs)
             fresh = self._fresh(keys)

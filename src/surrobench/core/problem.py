@@ -10,7 +10,7 @@ import numpy as np
 
 from surrobench.core.definition import Definition, Output
 from surrobench.core.errors import InputError, SimulatorError
-from surrobench.core.penalties import is_penalty
+from surrobench.core.penalties import ROUND_FROM, is_penalty
 from surrobench.core.types import Array, Columns, Generator
 
 if TYPE_CHECKING:
@@ -63,6 +63,8 @@ class Problem(Definition):
     function : Takes one array a variable, by name, and returns one array an output. It may add
         `failure`: a reason for each design, or "". For a function of one design, see `CallSolver`.
         Without one, the problem serves only `suggest` and tables of past runs.
+    rules : Comparisons among the variables, such as "t + b <= 10" or "a + b + c == 1". No call
+        breaks one. They are read as arithmetic, and an equality must be linear.
     optimum : The best value of a single objective. Runs are then scored by regret.
     span : The objective's range over the box, which sets the regret that counts as solved.
     front : The best known front, (points, objectives), for IGD+.
@@ -98,6 +100,7 @@ class Problem(Definition):
                 f"{self.name} has no simulator; give its problem file a 'command', a 'function' "
                 "or a 'table'"
             )
+        self.refuse_broken_rules(designs)
         rows = len(designs[self.variables[0].name])
         start = time.perf_counter()
         try:
@@ -125,6 +128,8 @@ class Problem(Definition):
             outputs = {each.name: outputs[each.name] for each in self.outputs}
         failure = [str(reason or "") for reason in answer.get("failure", [""] * rows)]
         for name, values in outputs.items():
+            if np.abs(values).max(initial=0) < ROUND_FROM and not len(self.failed_values):
+                continue  # the usual case, in one test: NaN fails it too
             if not (finite := np.isfinite(values)).all():
                 for i in np.flatnonzero(~finite.reshape(rows, -1).all(axis=1)):
                     failure[i] = failure[i] or f"{name} is not a finite number"

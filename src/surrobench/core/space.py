@@ -2,13 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from surrobench.core.errors import InputError
-from surrobench.core.types import Array, Columns
+from surrobench.core.types import Array, Columns, Generator
+
+if TYPE_CHECKING:
+    from surrobench.core.rules.region import LegalRegion
+
+MAX_STEPS = 1e9
 
 
 @dataclass(frozen=True)
@@ -16,7 +22,17 @@ class Variable:
     """An input: a range (real or integer, linear or log) or a list of `choices`.
 
     With `low == high` or one choice it is fixed: passed to the simulator, hidden from models.
-    With `held` it is an operating condition, which this case holds at that value.
+
+    Parameters
+    ----------
+    name : The key under which the simulator gets it.
+    low, high : The bounds of a range.
+    scale : "linear", or "log" to give each decade the same room.
+    type : "real" or "integer".
+    choices : Numbers or names, in place of a range.
+    unit : Shown in reports.
+    held : Makes it an operating condition, which this case holds at that value.
+    step : Leaves only the values low, low + step, … up to high.
     """
 
     name: str
@@ -27,6 +43,7 @@ class Variable:
     choices: tuple[Any, ...] = ()
     unit: str = ""
     held: float | None = None
+    step: float | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "choices", tuple(self.choices))
@@ -48,6 +65,17 @@ class Variable:
             return "an integer needs whole numbers for low and high"
         if self.held is not None and not self.low <= self.held <= self.high:
             return f"{self.held:g} is outside {self.low:g} to {self.high:g}"
+        return None if self.step is None else self._step_fault(self.step)
+
+    def _step_fault(self, step: float) -> str | None:
+        if self.choices:
+            return "give 'choices' or 'step', not both"
+        if not 0 < step < math.inf or (self.type == "integer" and step % 1):
+            return "a step is a number above 0, and an integer's is whole"
+        if (self.high - self.low) / step > MAX_STEPS:
+            return f"the range has over {MAX_STEPS:,.0f} steps; leave the step out"
+        if self.low < self.high and self.levels == 1:
+            return f"the step ({step:g}) is longer than the range"
         return None
 
     @cached_property
@@ -55,9 +83,26 @@ class Variable:
         """How many values are legal: infinity for a real range."""
         if self.choices:
             return len(self.choices)
+        if self.step:  # (0.3 - 0.1) / 0.1 is just under 2
+            return math.floor((self.high - self.low) / self.step + 1e-6) + 1
         if self.type == "integer" or self.low == self.high:
             return int(self.high - self.low) + 1
         return math.inf
+
+    @property
+    def spacing(self) -> float:
+        """The distance between a range's legal values: 0 for a real one with no step."""
+        return self.step or float(self.type == "integer")
+
+    @property
+    def is_free(self) -> bool:
+        """Whether a strategy chooses it."""
+        return self.levels > 1 and self.held is None
+
+    @property
+    def constant(self) -> Any:
+        """Its value, if it is not free."""
+        return self.decode(np.zeros(1)).tolist()[0] if self.held is None else self.held
 
     @cached_property
     def unordered(self) -> bool:
@@ -70,10 +115,27 @@ class Variable:
 
     @cached_property
     def _ends(self) -> tuple[float, float]:
-        """What 0 and 1 stand for. An integer owns the half step on each side of it."""
-        pad = 0.5 if self.type == "integer" else 0.0
-        low, high = self.low - pad, self.high + pad
-        return (math.log(low), math.log(high)) if self.scale == "log" else (low, high)
+        """What 0 and 1 stand for. A value on a step owns the half step on each side of it."""
+        last = self.low + (self.levels - 1) * self.step if self.step else self.high
+        low, high = self.low - self.spacing / 2, last + self.spacing / 2
+        if self.scale == "log":
+            return math.log(max(low, self.low / 2)), math.log(high)
+        return low, high
+
+    @cached_property
+    def _decimals(self) -> int:
+        exponents = (Decimal(str(each)).as_tuple().exponent for each in (self.low, self.spacing))
+        return -min(map(int, exponents))
+
+    def nearest_step(self, values: Array) -> Array:
+        """Of a variable with a `step`, as clean decimals: 2.3 and not 2.3000000000000003."""
+        index = np.rint((values - self.low) / self.spacing).clip(0, self.levels - 1)
+        clean = np.round(self.low + index * self.spacing, self._decimals) + 0.0  # never -0.0
+        return clean.clip(self.low, self.high)
+
+    def is_on_step(self, values: Array) -> Array:
+        """Which values are those of its `step`, but for round-off."""
+        return np.abs(values - self.nearest_step(values)) <= 1e-4 * self.spacing
 
     def decode(self, u: Array) -> Array:
         """Legal values for coordinates in [0, 1]."""
@@ -85,7 +147,24 @@ class Variable:
         if self.scale == "log":
             values = np.where(u <= 0, self.low, np.where(u >= 1, self.high, np.exp(values)))
         values = np.minimum(np.maximum(values, self.low), self.high)
+        values = self.nearest_step(values) if self.step else values
         return np.rint(values).astype(int) if self.type == "integer" else values
+
+    def interpolate(self, u: Array) -> Array:
+        """Like `decode` for numbers, but passing smoothly from each legal value to the next."""
+        if self.choices:
+            centres = (np.arange(self.levels) + 0.5) / self.levels
+            return np.interp(u, centres, self._ordered_choices.astype(float))
+        if not self.spacing:
+            return self.decode(u)
+        values = self._ends[0] * (1 - u) + self._ends[1] * u
+        return np.exp(values) if self.scale == "log" else values
+
+    def neighbour(self, u: Array, sign: int) -> Array:
+        """The coordinates of a discrete variable's next value up (1) or down (-1), if any."""
+        if self.choices:
+            return (self._level(u + sign / self.levels) + 0.5) / self.levels
+        return self.encode(self.nearest_step(self.decode(u) + sign * self.spacing))
 
     def encode(self, values: Array) -> Array:
         """Coordinates of values; beyond [0, 1] for a value beyond the bounds."""
@@ -100,10 +179,13 @@ class Variable:
         """What a model should see, (points, columns), within [0, 1].
 
         Numeric choices keep their spacing. k names become the corners of a regular simplex in
-        k - 1 columns, so that no two are nearer than any others.
+        k - 1 columns, so that no two are nearer than any others. A variable is not rounded to its
+        `step`, since past results may lie between them.
         """
         if not self.choices:
-            return (u if self.levels == math.inf else self.encode(self.decode(u)))[:, None]
+            return (u if self.step or self.levels == math.inf else self.encode(self.decode(u)))[
+                :, None
+            ]
         if self.unordered:
             from scipy.linalg import helmert
 
@@ -119,9 +201,13 @@ class Variable:
 
 @dataclass(frozen=True)
 class Space:
-    """The unit cube of some variables: one coordinate each, in order."""
+    """The unit cube of some variables: one coordinate each, in order.
+
+    Where there are rules, `region` is the part of it that they leave.
+    """
 
     variables: tuple[Variable, ...]
+    region: "LegalRegion | None" = None
 
     @property
     def dimension(self) -> int:
@@ -130,6 +216,8 @@ class Space:
     @cached_property
     def size(self) -> float:
         """How many designs there are: infinity with any real variable."""
+        if self.region:
+            return self.region.size
         return math.prod(float(each.levels) for each in self.variables)
 
     @cached_property
@@ -159,11 +247,29 @@ class Space:
         return np.array(columns, dtype=float).reshape(self.dimension, rows).T
 
     def snap(self, X: Array) -> Array:
-        """The points that stand for the legal designs nearest to `X`."""
+        """The points that stand for the legal designs nearest to `X`.
+
+        They are within the bounds and the rules. Under several rules or a nonlinear one, a point
+        may be close by and not the very nearest.
+        """
         X = np.minimum(np.maximum(X, 0.0), 1.0)
         for j, each in self._discrete:
             X[:, j] = each.encode(each.decode(X[:, j]))
-        return X
+        return self.region.nearest(X) if self.region else X
+
+    def sample(self, count: int, rng: Generator) -> Array:
+        """Uniform random points that obey the rules. Snapped ones would pile up on their edge."""
+        if self.region:
+            return self.region.sample(count, rng)
+        return rng.random((count, self.dimension))
+
+    def contains(self, X: Array) -> Array:
+        """Which points are within the bounds and rules, and on the steps. Past ones may not be."""
+        inside = (np.abs(X - 0.5) < 0.5 + 1e-9).all(axis=1)
+        for j, each in self._discrete:
+            if each.step:
+                inside &= each.is_on_step(each.interpolate(X[:, j]))
+        return np.asarray(inside & self.region.contains(X) if self.region else inside)
 
     def features(self, X: Array) -> Array:
         """Inputs for a model. Real coordinates stay where and as they are; extra columns follow."""

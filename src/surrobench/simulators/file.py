@@ -32,7 +32,16 @@ from surrobench.simulators.solver import CallSolver
 from surrobench.simulators.sources import Sources, depended_on, sources
 
 # These change how calls are made or scored, but no output.
-_NOT_DECISIVE = {"name", "keep", "max_parallel", "give_up_after", "optimum", "ideal", "nadir"}
+_NOT_DECISIVE = {
+    "name",
+    "keep",
+    "max_parallel",
+    "give_up_after",
+    "optimum",
+    "ideal",
+    "nadir",
+    "rules",
+}
 Built = tuple[Callable[..., Any], object, list[str]]  # the call, what identifies it, its scripts
 
 
@@ -85,7 +94,7 @@ def _problem(path: Path, keys: FileKeys) -> Problem:
     decisive = keys.model_dump(exclude=_NOT_DECISIVE | {"command", "function", "depends", "table"})
     identity = digest(problem.identity, decisive)
     return replace(
-        problem, identity=identity, transient=keys.transient, derived=matches,
+        problem, identity=identity, transient=keys.transient, derived=matches, rules=keys.rules,
         failed_values=tuple(keys.failed_values), **known_values(keys, outputs),
     )  # fmt: skip
 

@@ -1,6 +1,7 @@
 """The keys of a problem file, and the variables and outputs that they declare."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -13,6 +14,7 @@ from surrobench.core.definition import Output
 from surrobench.core.errors import InputError, unknown
 from surrobench.core.layout import Layout
 from surrobench.core.options import validate
+from surrobench.core.rules.parse import FUNCTIONS
 from surrobench.core.space import Variable
 from surrobench.core.types import Array, Columns, Count, NonNegative, Positive
 
@@ -52,6 +54,7 @@ class FileKeys(Keys):
     optimum: float | None = None
     ideal: list[float] | dict[str, float] | None = None
     nadir: list[float] | dict[str, float] | None = None
+    rules: list[str] = []
     variables: dict[str, Any]
     objectives: dict[str, Any] = {}
     constraints: dict[str, Any] = {}
@@ -59,9 +62,14 @@ class FileKeys(Keys):
 
     @model_validator(mode="before")
     @classmethod
-    def _no_shell(cls, data: dict[str, Any]) -> dict[str, Any]:
+    def _common_slips(cls, data: dict[str, Any]) -> dict[str, Any]:
         if isinstance(data.get("command"), str):
             raise ValueError('command is a list, as there is no shell: ["solver", "{input}", ...]')
+        for name in ("variables", "objectives", "constraints", "outputs"):
+            if isinstance(section := data.get(name), dict) and isinstance(
+                section.get("rules"), list
+            ):
+                raise ValueError(f"move 'rules' above the first section; it is now in [{name}]")
         return data
 
     @model_validator(mode="after")
@@ -88,6 +96,7 @@ class VariableKeys(Keys):
     choices: Annotated[list[Any], Field(min_length=1)] | None = None
     unit: str = ""
     held: float | None = None
+    step: Positive | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -223,6 +232,7 @@ def outputs_of(keys: FileKeys) -> tuple[list[Output], dict[str, Match], dict[str
         low, high = limit.min, limit.max
         if limit.equal is not None and limit.tolerance:
             low, high = limit.equal - limit.tolerance, limit.equal + limit.tolerance
+        _refuse_rule(name, low, high, keys)
         declare(name, low=low, high=high, unit=limit.unit)
     listed = _section(OutputKeys, keys.outputs, "output", "pattern")
     for name, each in listed.items():
@@ -240,6 +250,22 @@ def outputs_of(keys: FileKeys) -> tuple[list[Output], dict[str, Match], dict[str
         if "shape" in fields and fields.keys() & {"goal", "low", "high"}:
             raise InputError(f"{name!r} is an array, so it cannot be an objective or a constraint")
     return [Output(name, **fields) for name, fields in found.items()], matches, listed
+
+
+def _refuse_rule(name: str, low: float | None, high: float | None, keys: FileKeys) -> None:
+    """A constraint such as "x + y" limits the variables, and no simulator would return it."""
+    words = set(re.findall(r"(?<![\w.])[^\W\d]\w*", name)) - (
+        FUNCTIONS.keys() - keys.variables.keys()
+    )
+    is_formula = re.search(r"[-+*/^(]", name) and words and words - {"pi"} <= keys.variables.keys()
+    if is_formula and name not in keys.outputs and name not in keys.objectives:
+        rule = "" if low is None else f"{low:g} <= "
+        rule += name + ("" if high is None else f" <= {high:g}")
+        raise InputError(
+            f"constraint {name!r} names only variables, but a constraint limits an output. Write "
+            f'rules = ["{rule}"] above the first section; or if the simulator returns it, list it '
+            "under [outputs] too"
+        )
 
 
 def known_values(keys: FileKeys, outputs: list[Output]) -> dict[str, Any]:

@@ -110,7 +110,7 @@ class Calls:
         known = take(history, np.arange(self._forgotten, len(history)))
         if len(known) >= size:
             return known
-        X = rng.random((size + 64, self.oracle.dimension))
+        X = self.oracle.space.sample(size + 64, rng)
         new_first = np.argsort(~self.oracle.is_new(X), kind="stable")
         return merge(known, self._evaluate(X[new_first[: size - len(known)]]))
 

@@ -16,4 +16,4 @@ class RandomSearch(Start):
     def __call__(self, oracle: Oracle, rng: Generator) -> None:
         self.start(oracle, oracle.budget)
         while oracle.remaining:
-            oracle.evaluate(rng.random((oracle.remaining, oracle.dimension)))
+            oracle.evaluate(oracle.space.sample(oracle.remaining, rng))

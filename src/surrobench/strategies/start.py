@@ -8,6 +8,7 @@ from surrobench.core.history import History
 from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Count
 from surrobench.designs import DESIGNS
+from surrobench.designs.legal import legal_design
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,7 +39,9 @@ class Start:
         """
         dimension, extra = archive.dimension, archive.n_conditions if self.span_conditions else 0
         try:
-            points = DESIGNS.load(self.design)(size, dimension + extra, archive.design_rng())
+            points = legal_design(
+                DESIGNS.load(self.design), size, archive.space, archive.design_rng(), extra
+            )
         except InputError as error:
             raise Unsuitable(str(error)) from error
         if within_budget and len(points) > archive.budget:
@@ -46,4 +49,5 @@ class Start:
                 f"the design {self.design!r} has {len(points)} points, and the budget is "
                 f"{archive.budget}"
             )
-        return points[:, :dimension], points[:, dimension:] if extra else None
+        X = points[:, :dimension]
+        return X, archive.legal_conditions(X, points[:, dimension:] if extra else None)

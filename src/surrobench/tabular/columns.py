@@ -10,6 +10,7 @@ import pandas as pd
 
 from surrobench.core.definition import Definition
 from surrobench.core.errors import InputError
+from surrobench.core.rules.parse import SIX_DIGITS
 from surrobench.core.space import Variable
 from surrobench.core.types import Array, Columns
 from surrobench.tabular.failures import penalty_rows
@@ -41,6 +42,12 @@ def _values(variable: Variable, cells: pd.Series, bounded: bool, gaps: bool) -> 
         refuse_cells(cells, outside, f"is outside {variable.low:g} to {variable.high:g}")
     if variable.scale == "log":
         refuse_cells(cells, values <= 0, "is not above 0, as a log scale needs")
+    if variable.step:
+        on_step = variable.is_on_step(values)
+        if bounded and variable.is_free:
+            grid = f"{variable.low:g} plus a whole number of steps of {variable.step:g}"
+            refuse_cells(cells, ~on_step, f"is not {grid}")
+        values = np.where(on_step, variable.nearest_step(values), values)
     if variable.type == "integer":
         refuse_cells(cells, values % 1 != 0, "is not a whole number")
         return values.astype(int)
@@ -99,6 +106,18 @@ def read_runs(
     outputs = {o.name: np.full(len(frame), math.nan) for o in problem.outputs}
     outputs |= {name: numbers(each.mask(penalised)) for name, each in cells.items()}
     running = ~(failed | penalised) & np.all([np.isnan(outputs[name]) for name in cells], axis=0)
+    broken = (problem.broken_rules(designs, SIX_DIGITS) != "") & ~running
+    for each in problem.space.variables:
+        if each.step:
+            values = designs[each.name]
+            broken |= (
+                ~each.is_on_step(values) & (values > each.low) & (values < each.high) & ~running
+            )
+    if broken.any():
+        notes.append(
+            "Rows that break a rule or lie between steps train the models, but are not scored or "
+            f"recommended (row {listed(frame.index[broken].tolist())})."
+        )
     for note in notes:
         tell(note)
     finished = {name: values[~running] for name, values in (designs | outputs).items()}
@@ -154,6 +173,7 @@ def designs_to_run(problem: Definition, frame: pd.DataFrame) -> dict[str, Array]
     designs = read_designs(problem, frame)
     if frame.empty:
         raise InputError("there are no designs to evaluate")
+    problem.refuse_broken_rules(designs, frame.index)
     return designs
 
 

@@ -208,7 +208,7 @@ class AskTell:
         """The new design, of some random ones, that is farthest from all others, if any is new."""
         known = np.vstack([self.archive.history.X, chosen])
         for count in (100, 20 * len(known) + 100):  # the second finds a discrete space's last ones
-            X = self._new(chosen, self.rng.random((count, self.archive.dimension)))
+            X = self._new(chosen, self.archive.space.sample(count, self.rng))
             if len(X):
                 return X[[cdist(X, known).min(axis=1, initial=np.inf).argmax()]]
         return X

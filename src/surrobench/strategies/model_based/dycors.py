@@ -35,7 +35,7 @@ class Dycors(Local):
         dimension = history.space.dimension
         region = trust_region(history, 0.2, 0.2 / 64, 0.2, max(dimension, 5), 2 * (dimension + 1))
         if region.centre is None:
-            return rng.random(dimension)
+            return history.space.sample(1, rng)
         used = int((history.round > 0).sum())
         progress = math.log(used + 1) / math.log(used + history.remaining + 1 + 1e-9)
         draw = rng.random((min(100 * dimension, 5000), dimension))

@@ -25,10 +25,13 @@ def maximise(
 
     The probability of feasibility drops too steeply at a well-known limit for a local search to
     follow it. `constrained` is then what to polish: a score, and columns that must not be negative.
+    The space's rules are more such columns.
     """
     space = history.space
     low, high = np.full(space.dimension, low), np.full(space.dimension, high)
     uniform = low + (high - low) * rng.uniform(-BEYOND, 1 + BEYOND, (UNIFORM, space.dimension))
+    if space.region:  # most of those land on the rules' edge
+        uniform = np.vstack([uniform[: UNIFORM // 3], space.sample(UNIFORM, rng)])
     X = space.snap(np.clip(np.vstack([uniform, _near(_best_designs(history), rng)]), low, high))
     scores = np.nan_to_num(acquisition(X), nan=-np.inf)
     best = X[[scores.argmax()]]
@@ -36,10 +39,10 @@ def maximise(
     ranges = np.array([not each.choices for each in space.variables])
     bounds = np.column_stack([low, high])
     for free in [ranges, space.continuous] if (ranges != space.continuous).any() else [ranges]:
-        if free.any() and constrained:
-            best = polish_constrained(constrained, best, free, bounds) + _perturb_integers(
-                space, free, rng
-            )
+        if free.any() and (constrained or space.region):
+            scores_of = _with_rules(constrained or acquisition, space)
+            best = polish_constrained(scores_of, best, free, bounds)
+            best += _perturb_integers(space, free, rng)
         elif free.any():
             best = polish(acquisition, best, free, bounds)
         best = space.snap(np.clip(best, low, high))
@@ -48,6 +51,12 @@ def maximise(
         if is_unseen(x, history)[0]:
             return x
     return ranked[:1]
+
+
+def _with_rules(score: Score, space: Space) -> Score:
+    if (region := space.region) is None:
+        return score
+    return lambda X: np.column_stack([score(X), region.margins(X)])
 
 
 def _perturb_integers(space: Space, free: Array, rng: Generator) -> Array:

@@ -39,7 +39,7 @@ class NoEvolutionControl(ModelBased):
         space = history.space
         missing = self._least_points(space, history.held.size) - (~history.failed).sum()
         for _ in range(1000 if missing > 0 else 0):  # in a discrete space a draw may be all known
-            X = space.snap(rng.random((missing, space.dimension)))
+            X = space.snap(space.sample(missing, rng))
             if is_unseen(X, history.at_case()).any():
                 return X
         return None

@@ -6,6 +6,7 @@ import numpy as np
 
 from surrobench.core.history import History, Outcome
 from surrobench.core.types import Array, Generator
+from surrobench.designs.legal import legal_design
 from surrobench.designs.space_filling import latin_hypercube
 from surrobench.strategies.evolution import best
 from surrobench.strategies.model_based.models import Models
@@ -28,5 +29,5 @@ def first_generation(history: History, size: int, rng: Generator) -> Array:
     """
     X = best(history, size).X
     if len(X) < size:
-        X = np.vstack([X, latin_hypercube(size, history.space.dimension, rng)])
+        X = np.vstack([X, legal_design(latin_hypercube, size, history.space, rng)])
     return history.space.snap(X)

@@ -30,7 +30,7 @@ class Refine(Local):
         space, dimension = history.space, history.space.dimension
         region = trust_region(history, 1.0, 1e-3, 2.0, dimension + 1, 2 * dimension)
         if region.centre is None:
-            return rng.random(dimension)
+            return history.space.sample(1, rng)
         local, (low, high) = _near(models, history, region.centre, region.size), region.box()
         spread = space.snap(rng.uniform(low, high, (200, dimension)))
         optimum = best(predict_outcome(local, np.vstack([region.centre, spread])), 1).X

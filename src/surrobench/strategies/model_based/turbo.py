@@ -25,7 +25,7 @@ class Turbo(Local):
         dimension = history.space.dimension
         region = trust_region(history, 0.8, 2**-7, 1.6, max(4, dimension), 2 * dimension)
         if region.centre is None:
-            return rng.random(dimension)
+            return history.space.sample(1, rng)
         (model,) = models.objectives
         lengths = model.lengths[:dimension] if isinstance(model, Process) else np.ones(dimension)
         low, high = region.box(lengths / np.exp(np.log(lengths).mean()))

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from surrobench.core.options import check_options
 from surrobench.core.problem import Problem, Split
 from surrobench.core.types import Array, Columns
 from surrobench.designs import DESIGNS
+from surrobench.designs.legal import legal_design
 from surrobench.designs.space_filling import latin_hypercube
 from surrobench.study.entry import Entry
 
@@ -29,12 +31,14 @@ class Drawn:
         """The same points as a strategy starts from with this design, size and seed."""
         draw = self.design.target(DESIGNS)
         options = check_options(draw, self.design.options)
-        return draw(self.size, problem.space.dimension, np.random.default_rng([seed, 0]), **options)
+        return legal_design(
+            partial(draw, **options), self.size, problem.space, np.random.default_rng([seed, 0])
+        )
 
     def folds(self, problem: Problem, seed: int) -> list[Fold]:
         train = self.points(problem, seed)
         rng = np.random.default_rng([seed if problem.cheap else 0, 3])  # costly tests are shared
-        test = latin_hypercube(self.test_size, problem.space.dimension, rng)
+        test = legal_design(latin_hypercube, self.test_size, problem.space, rng)
         if problem.space.size < np.inf:  # among few designs, a test point may be a training point
             seen = set(map(tuple, problem.space.snap(train)))
             test = test[[tuple(each) not in seen for each in problem.space.snap(test)]]
@@ -53,7 +57,11 @@ class Own:
 
 
 def splits_of(problem: Problem, seed: int) -> Sequence[Split]:
-    return problem.splits(np.random.default_rng([seed, 0])) if problem.splits else []
+    splits = problem.splits(np.random.default_rng([seed, 0])) if problem.splits else []
+    for table in (table for split in splits for fold in split.folds for table in fold):
+        if lacks_outputs(problem, table):  # it is to be simulated
+            problem.refuse_broken_rules(table)
+    return splits
 
 
 def length(table: Columns) -> int:
