@@ -32,7 +32,8 @@ def values(problem, X):
 @pytest.mark.parametrize(
     "keys",
     [{"low": 1, "high": 8, "step": 0.1}, {"low": -0.3, "high": 0.3, "step": 0.1},
-     {"low": 0.25, "high": 2, "step": 0.3}, {"low": 2e-6, "high": 1e-4, "step": 7e-6, "scale": "log"},
+     {"low": 0.25, "high": 2, "step": 0.3},
+     {"low": 2e-6, "high": 1e-4, "step": 7e-6, "scale": "log"},
      {"low": 2, "high": 21, "step": 4, "type": "integer"}],
 )  # fmt: skip
 def test_steps_are_clean_decimals(keys):
@@ -113,8 +114,10 @@ MIXED = [
     [(["a * n <= 0.01", "t + c >= 7 * k"], lambda a, n, t, c, x: (a * n <= 0.01) & (t + c >= 14)),
      (["a + t + c + x == 6"], lambda a, n, t, c, x: abs(a + t + c + x - 6) < 1e-10),
      (["n + t == 3 * c", "x < a / 9"], lambda a, n, t, c, x: (n + t == 3 * c) & (x < a / 9)),
-     (["sqrt(x) >= 0.9", "sin(9 * a) > 0.9"], lambda a, n, t, c, x: (x > 0.8099) & (np.sin(9 * a) > 0.9)),
-     (["a == x", "2 * a == 2 * x", "abs(t - n) <= 0.1"], lambda a, n, t, c, x: (abs(a - x) < 1e-10) & (abs(t - n) < 0.11))],
+     (["sqrt(x) >= 0.9", "sin(9 * a) > 0.9"],
+      lambda a, n, t, c, x: (x > 0.8099) & (np.sin(9 * a) > 0.9)),
+     (["a == x", "2 * a == 2 * x", "abs(t - n) <= 0.1"],
+      lambda a, n, t, c, x: (abs(a - x) < 1e-10) & (abs(t - n) < 0.11))],
 )  # fmt: skip
 def test_snapped_and_sampled_points_obey_with_every_kind_of_variable(rules, obeyed):
     problem, rng = defined(MIXED, *rules), np.random.default_rng(0)
