@@ -16,8 +16,9 @@ import numpy as np
 import pytest
 
 import surrobench as sb
-from surrobench.analysis.across import mean_ranks, solved
+from surrobench.analysis.across import mean_ranks
 from surrobench.analysis.leaders import by_budget, by_cost
+from surrobench.analysis.targets import mean_shares, reached
 from surrobench.report.build import build_report, chapters
 from surrobench.report.render import render
 from surrobench.report.section import Plot
@@ -207,7 +208,10 @@ def test_ranks_and_solved_targets_across_problems(tmp_path):
     problems = [{"name": "branin", "label": str(i)} for i in range(5)]
     results = study(tmp_path, problems=problems, strategies=[crash, aimed], budget=4, seeds=1)
     assert mean_ranks(results).ranks.mean().to_dict() == {"aimed": 1, "crash": 2}
-    assert solved(results, ["aimed", "crash"]).to_numpy().T.tolist() == [[0, 0, 1, 1], [0] * 4]
+    assert mean_shares(reached(results), ["aimed", "crash"], False).to_numpy().T.tolist() == [
+        [0, 0, 1, 1],
+        [0] * 4,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Methods compared over several problems: mean ranks, and the share of targets solved.
+"""Methods compared over several problems: mean ranks, and their tests.
 
 Mean ranks order the methods, but depend on who else ran, so the tests are of one pair at a time.
 An exact sign test counts the problems on which each of the two has the better median. All problems
@@ -6,7 +6,6 @@ use the same seeds, so a lucky seed can win many similar ones: the lead must the
 seed to seed as well. Holm's correction runs over all pairs.
 """
 
-import math
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -17,13 +16,7 @@ from surrobench.analysis import statistics
 from surrobench.analysis.pairs import pair_losses
 from surrobench.analysis.standings import once, summary
 from surrobench.core.types import Array
-from surrobench.metrics.effort import calls_to_target
-from surrobench.metrics.pareto import hypervolume
 from surrobench.results.base import Contest, Results
-from surrobench.results.optimisation.quality import normalised
-from surrobench.results.optimisation.results import OptimisationResults
-
-GAPS = np.array([0.5, 0.25, 0.1, 0.05, 0.01])  # shares of the way still to go
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,37 +114,3 @@ def _test(by_problem: Array, by_seed: Array, needed: int) -> tuple[float, float]
         return (p if (np.sign(by_seed) == sign).all() else 1.0), sign
     p_of_seeds, sign_of_seeds = statistics.signed_rank_test(by_seed)
     return (max(p, p_of_seeds) if sign_of_seeds == sign else 1.0), sign
-
-
-def solved(results: OptimisationResults, methods: list[str]) -> pd.DataFrame:
-    """The run-time ECDF: the share of (run, target) pairs solved, a row a call, a column a method.
-
-    Every problem weighs the same. A pair that is never solved stays in the denominator.
-    """
-    budget = max(facts.budget or 0 for facts in results.stored.manifest.problems.values())
-    calls, shares = np.arange(1, budget + 1), []
-    for contest in results.contests:
-        if contest.scores.empty:
-            continue
-        progress = results.progress(contest.labels["problem"])
-        losses = contest.loss(progress.to_numpy())
-        goals = _targets(results, contest, losses)
-        hits = np.column_stack([calls_to_target(losses, goal) for goal in goals])
-        owner = progress.index.get_level_values("method")
-        pairs = [np.sort(hits[owner == method], axis=None) for method in methods]
-        shares.append([np.searchsorted(own, calls, "right") / len(own) for own in pairs])
-    return pd.DataFrame(np.mean(shares, axis=0).T, index=calls, columns=methods)
-
-
-def _targets(results: OptimisationResults, contest: Contest, losses: Array) -> Array:
-    """Five losses, from easy to hard."""
-    if contest.floor is not None:
-        return contest.loss(contest.floor * 10.0 ** np.arange(6, 1, -1))
-    if scales := results.scales.get(contest.labels["problem"]):
-        whole = hypervolume(normalised(scales.front, scales))
-        return contest.loss((1 - GAPS) * (whole or math.inf))
-    scored = losses[np.isfinite(losses).any(axis=1)]
-    if not len(scored):
-        return np.full(len(GAPS), -math.inf)
-    start = np.median(scored[np.arange(len(scored)), np.isfinite(scored).argmax(axis=1)])
-    return scored.min() + GAPS * (start - scored.min())

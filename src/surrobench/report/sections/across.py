@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from surrobench.analysis.across import MeanRanks, mean_ranks, solved
+from surrobench.analysis.across import MeanRanks, mean_ranks
 from surrobench.report.section import Block, Plot
+from surrobench.report.sections import targets
 from surrobench.report.sections.ranking import ACROSS
-from surrobench.report.style import DRAWN, FAINT, INK, Look, legend, looks, short
+from surrobench.report.style import INK, Look, looks, short
 from surrobench.report.table import Table
 from surrobench.results.base import Results
 from surrobench.results.optimisation.results import OptimisationResults
@@ -49,18 +50,7 @@ def section(results: Results) -> Iterator[Block]:
         folded=True,
     )
     if isinstance(results, OptimisationResults):
-        yield Plot(
-            "targets-solved",
-            "Targets solved against calls",
-            "The run-time ECDF: the share of runs and targets reached, over all problems. Each "
-            "problem has five targets: regrets a factor of ten apart, or 50 to 99 % of the "
-            "reference front's hypervolume. With no known optimum or front they come from the "
-            "best of all runs, and depend on the rivals."
-            + f" Grey lines are the methods past the first {DRAWN}."
-            * (ranks.shape[1] > DRAWN),
-            partial(_solved, results, list(ranks.columns), look),
-            height=4.0,
-        )
+        yield from targets.blocks(results, list(ranks.columns))
 
 
 def _diagram(found: MeanRanks, look: dict[str, Look], figure: "Figure") -> None:
@@ -75,19 +65,3 @@ def _diagram(found: MeanRanks, look: dict[str, Look], figure: "Figure") -> None:
     axes.set_yticks(range(len(mean)), [short(method) for method in mean.index])
     axes.set_xticks(range(1, len(mean) + 1, 1 + len(mean) // 16))
     axes.set(xlabel="mean rank (1 is best)", xlim=(1 - step, None), ylim=(len(mean) - 0.4, -0.6))
-
-
-def _solved(
-    results: OptimisationResults, methods: list[str], look: dict[str, Look], figure: "Figure"
-) -> None:
-    axes, drawn = figure.subplots(), {method: look[method] for method in methods[:DRAWN]}
-    shares = solved(results, methods)
-    for method in reversed(methods):
-        share = shares[method]
-        share = share[share.diff().ne(0) | (share.index == share.index[-1])]
-        colour, marker, line = drawn.get(method, Look(FAINT, "", "-"))
-        axes.step(
-            share.index, share, where="post", c=colour, ls=line, marker=marker, markevery=[-1]
-        )
-    axes.set(xscale="log", xlabel="simulator calls", ylabel="share solved", ylim=(0, None))
-    legend(figure, drawn)
