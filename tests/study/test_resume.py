@@ -125,8 +125,7 @@ def test_a_journal_cut_anywhere_resumes_without_repeating_calls(study, tmp_path)
     ):
         text = journal.read_bytes()
         journal.write_bytes(text[: int(share * len(text))])
-    with pytest.raises(sb.InputError, match="unfinished"):
-        sb.load(tmp_path / "results")
+    assert sb.load(tmp_path / "results").unfinished == 3
     tally(tmp_path / "calls.log")
     same_numbers(whole, study())
     assert tally(tmp_path / "calls.log") == 0
@@ -212,8 +211,7 @@ def test_a_simulator_that_never_answers_stops_the_study_until_it_is_mended(study
     with pytest.raises(SimulatorError, match="no licence"):
         study()
     assert tally(tmp_path / "started.log") == 1
-    with pytest.raises(sb.InputError, match="unfinished"):
-        sb.load(tmp_path / "results")
+    assert sb.load(tmp_path / "results").unfinished
     (tmp_path / "broken").unlink()
     assert study().runs["failures"].sum() == 0
 

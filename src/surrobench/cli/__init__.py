@@ -14,6 +14,7 @@ from surrobench.core.errors import InputError, Interrupted
 
 COMMANDS = {
     "run": "run:run",
+    "optimise": "optimise:optimise",
     "init": "init:init",
     "list": "catalogue:list_names",
     "show": "catalogue:show",

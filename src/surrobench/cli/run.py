@@ -46,7 +46,7 @@ def run(
 def report(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...")], out: Out = None
 ) -> None:
-    """Build a report again, or merge several results folders into one."""
+    """Build a report again, even of an unfinished folder, or merge several folders into one."""
     from surrobench import api
 
     conclude(api.write_report(*folders, out=out))

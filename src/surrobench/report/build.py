@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from filelock import FileLock
 from jinja2 import Environment, StrictUndefined
 
 from surrobench.analysis.standings import summary
@@ -20,9 +21,14 @@ from surrobench.tabular.export import file_name, to_csv
 
 # Those of each kind of study. Each is the function `section` of a module in sections/.
 SECTIONS = {
-    "optimisation": ("progress", "fronts", "claims", "designs", "maps", "choices", "failures"),
-    "accuracy": ("accuracy", "fields"),
-}
+    "optimisation": (
+        "ranking", "progress", "fronts", "claims", "designs", "maps", "choices", "failures",
+        "across",
+    ),
+    "accuracy": ("ranking", "accuracy", "fields", "across"),
+    "design": ("recommended", "explained", "failures"),
+}  # fmt: skip
+PARTS = ("tables/", "figures/")
 MANY, FEW = 8, 3  # problems: past MANY, only the first FEW get every figure
 SLICE = 20_000  # rows
 
@@ -30,7 +36,7 @@ SLICE = 20_000  # rows
 def chapters(results: Results) -> dict[str, list[Block]]:
     """The blocks under each title. Chapters stand in the order of their first mention."""
     found: dict[str, list[Block]] = {}
-    for name in ("ranking", *SECTIONS[results.stored.manifest.kind], "across", "provenance"):
+    for name in (*SECTIONS[results.stored.manifest.kind], "provenance"):
         section: Section = import_module(f"surrobench.report.sections.{name}").section
         for block in section(results):
             if isinstance(block, Chapter):
@@ -51,6 +57,21 @@ def tables(results: Results) -> dict[str, Table]:
 def build_report(results: Results) -> Path:
     """Write the frames as CSV, tables/, figures/ and report.html, whose path is returned."""
     folder = results.stored.folder
+    frames = {"runs": results.runs, "summary": summary(results), "evaluations": results.evaluations}
+    sheets = {f"{name}.csv": csv_slices(each) for name, each in frames.items() if len(each.columns)}
+    everything: dict[str, Any] = {**sheets, **page_files(results)}
+    write_files(folder, everything, outdated=(*PARTS, *REPORT_FILES))
+    return folder / "report.html"
+
+
+def writing(folder: Path) -> FileLock:
+    """Held from reading results to writing their files, so that older ones never replace newer."""
+    (folder / "locks").mkdir(exist_ok=True)
+    return FileLock(folder / "locks" / "report")
+
+
+def page_files(results: Results) -> dict[str, bytes]:
+    """report.html, and the tables and figures that it links to."""
     files: dict[str, bytes] = {}
     shown = {
         title: [_shown(block, files) for block in blocks]
@@ -61,11 +82,7 @@ def build_report(results: Results) -> Path:
     page = environment.from_string(template).render(
         name=results.stored.manifest.study["name"], chapters=shown, looks=looks(results)
     )
-    frames = {"runs": results.runs, "summary": summary(results), "evaluations": results.evaluations}
-    sheets = {f"{name}.csv": csv_slices(each) for name, each in frames.items() if len(each.columns)}
-    everything: dict[str, Any] = {**files, **sheets, "report.html": page.encode()}
-    write_files(folder, everything, outdated=("tables/", "figures/", *REPORT_FILES))
-    return folder / "report.html"
+    return files | {"report.html": page.encode()}
 
 
 def csv_slices(frame: pd.DataFrame) -> Iterator[bytes]:

@@ -9,7 +9,7 @@ from surrobench.core.text import one_line
 from surrobench.report.digits import number
 from surrobench.report.section import Finding
 from surrobench.report.sections.ranking import is_one_of_many, ranking_table
-from surrobench.report.verdict import overall, verdict
+from surrobench.report.verdict import overall, verdict, verdicts
 from surrobench.results.base import Results
 
 COLUMNS = 100
@@ -18,6 +18,8 @@ KEY = "† significantly behind the leader"
 
 def ranking(results: Results) -> str:
     """For each contest, its verdict and then its table; a few lines, if its problem has many."""
+    if results.stored.manifest.kind == "design":
+        return _paragraph(verdicts(results)[0])
     parts = list(map(_paragraph, overall(results)))
     briefs = [_brief(results, each) for each in standings(results) if is_one_of_many(results, each)]
     for ranked in (each for each in standings(results) if not is_one_of_many(results, each)):

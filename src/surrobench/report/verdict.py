@@ -32,6 +32,10 @@ def verdicts(results: Results) -> list[Finding]:
     the order of `standings`. Each has a `subject` and `sentences`: the first is the conclusion, and
     the rest give the rivals, the calls saved, and any crashed runs and failed calls.
     """
+    if results.stored.manifest.kind == "design":
+        from surrobench.report.advice import finding
+
+        return [finding(results)]
     return [*overall(results), *(verdict(results, ranked) for ranked in standings(results))]
 
 
@@ -41,6 +45,8 @@ def verdict(results: Results, ranked: Standings, brief: bool = False) -> Finding
 
 
 def overall(results: Results) -> Iterator[Finding]:
+    if results.unfinished:
+        yield unfinished(results)
     if (found := mean_ranks(results)) is None:
         return
     mean = found.ranks.mean()
@@ -56,6 +62,17 @@ def overall(results: Results) -> Iterator[Finding]:
     if found.left_out:
         sentences.append(f"Not counted, for missing some problem: {listed(found.left_out)}.")
     yield Finding("All problems", tuple(sentences))
+
+
+def unfinished(results: Results) -> Finding:
+    planned = sum(not run.skip for run in results.stored.manifest.runs)
+    return Finding("Unfinished", (
+        f"This study is unfinished: {planned - results.unfinished:,} of {count(planned, 'run')} "
+        "have ended.",
+        "Only those are scored, and the others are listed as skipped. Quick runs end first, and a "
+        "lead that is looked for again and again will be found by chance, so no verdict is final.",
+        "The same command goes on.",
+    ))  # fmt: skip
 
 
 def _overall_tests(found: MeanRanks, best: list[str]) -> Iterator[str]:
@@ -82,7 +99,7 @@ def _sentences(results: Results, ranked: Standings, brief: bool) -> Iterator[str
     facts = results.stored.manifest.problems[ranked.contest.labels["problem"]]
     scored = ranked.leader is not None and math.isfinite(ranked.medians[ranked.leader])
     if ranked.leader is None:
-        yield "Nothing was run."
+        yield "No run has ended yet." if results.unfinished else "Nothing was run."
     elif not scored:
         yield "No method leads: each has no result in half of its runs or more."
     else:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -80,6 +80,7 @@ class Results:
     evaluations : A row a simulator call.
     predictions : A row for each value that a surrogate predicted, beside the true one.
     contests : The scores of each group of methods that are compared with one another.
+    unfinished : How many runs were cut off or are still going. In a study they count as skipped.
     stored : The folder and its manifest.
     """
 
@@ -88,9 +89,11 @@ class Results:
     contests: list[Contest]
     evaluations: pd.DataFrame
     predictions: pd.DataFrame
+    unfinished: int = field(default=0, kw_only=True)
 
     def __repr__(self) -> str:
-        return f"<Results: {len(self.runs)} runs in {self.stored.folder}>"
+        unfinished = f", {self.unfinished} unfinished" * bool(self.unfinished)
+        return f"<Results: {len(self.runs)} runs in {self.stored.folder}{unfinished}>"
 
     @cached_property
     def problems(self) -> dict[str, Definition]:

@@ -37,6 +37,7 @@ class Lookup:
     threads: int = 1  # calls in flight from here
     repeats: bool = True  # repeat the first designs, to look for noise
     as_asked: bool = False  # keep the order, run a repeated design again, and never give up
+    keeps_all: bool = False  # however many quick calls there are
     _visits: Counter[Key] = field(default_factory=Counter)
 
     @property
@@ -92,7 +93,7 @@ class Lookup:
     def _pay(self, requests: list[Request]) -> list[Call]:
         """Whoever asks for the same designs meanwhile waits, and then finds them."""
         log, solver = self.caller.log, self.caller.solver
-        kept = self.problem.noisy or not log.is_full
+        kept = self.keeps_all or self.problem.noisy or not log.is_full
         with ExitStack() as held:
             if shared := kept and (solver or self.problem.noisy or not log.is_quick):
                 own = [request[1 : 2 + self.problem.noisy] for request in requests]

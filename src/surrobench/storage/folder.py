@@ -18,11 +18,15 @@ from surrobench.storage.journal import Record, read_journal
 from surrobench.storage.manifest import FORMAT, Manifest, manifest_from
 
 MANIFEST = "manifest.json"
+UNFINISHED = "unfinished"
 
 
 @dataclass(frozen=True, eq=False)
 class StoredRun:
-    """`status` is done, skipped or crashed, and `reason` says why for the last two."""
+    """`status` is done, skipped or crashed, and `reason` says why for the last two.
+
+    An unfinished run counts as skipped, so that it is never scored beside finished ones.
+    """
 
     key: str
     labels: dict[str, Any]
@@ -30,6 +34,10 @@ class StoredRun:
     reason: str
     records: list[Record]  # without `start` and `end`
     end: Record
+
+    @property
+    def unfinished(self) -> bool:
+        return self.status == "skipped" and self.reason == UNFINISHED
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +55,10 @@ class Stored:
                 yield StoredRun(run.key, run.labels, "skipped", run.skip, [], {})
                 continue
             _, *records = read_journal(journal_path(self.folder, run.key)) or [{}]
-            if not records or (end := records.pop())["type"] != "end":
-                raise _unfinished(self.folder)
+            if not records or records[-1]["type"] != "end":
+                yield StoredRun(run.key, run.labels, "skipped", UNFINISHED, records, {})
+                continue
+            end = records.pop()
             reason = end.get("reason", "")
             yield StoredRun(run.key, run.labels, end["status"], reason, records, end)
 
@@ -63,10 +73,6 @@ class Stored:
         return self.manifest.problems[label].definition
 
 
-def _unfinished(folder: Path) -> InputError:
-    return InputError(f"{folder}: the study is unfinished; run it again to go on")
-
-
 def journal_path(folder: Path, key: str) -> Path:
     return folder / "runs" / f"{PurePath(key).name}.jsonl"
 
@@ -78,7 +84,9 @@ def open_folder(folder: Path) -> Stored:
             return Stored(folder, manifest_from(format1.upgraded(data) if version == 1 else data))
     except OSError:
         if (folder / "locks").is_dir():
-            raise _unfinished(folder) from None
+            raise InputError(
+                f"{folder} is unfinished, and has no run that counts yet; run its command again"
+            ) from None
         raise InputError(f"{folder} is not a results folder: it has no {MANIFEST}") from None
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{folder / MANIFEST} is damaged, or is not ours") from None

@@ -11,7 +11,7 @@ from surrobench.core.definition import Definition, Output
 from surrobench.core.space import Variable
 
 FORMAT = 2
-Kind = Literal["optimisation", "accuracy"]
+Kind = Literal["optimisation", "accuracy", "design"]  # the last is one run of `optimise`
 _CODE = ("derived", "outline", "draw", "draw_fit", "layout")  # a folder holds no code
 
 

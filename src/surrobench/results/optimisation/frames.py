@@ -1,6 +1,7 @@
 """Stored optimisation runs as the frames of `Results`."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,7 +17,7 @@ from surrobench.results.optimisation import claims, quality
 from surrobench.results.optimisation.noisy import estimated
 from surrobench.results.optimisation.results import OptimisationResults, Scales
 from surrobench.results.optimisation.trace import Trace, read_trace
-from surrobench.storage.folder import Stored, StoredRun
+from surrobench.storage.folder import UNFINISHED, Stored, StoredRun
 
 Block = dict[str, Any]
 
@@ -52,17 +53,18 @@ class _Run:
         return quality.chosen(self.scored) if self.status == "done" else np.empty(0, dtype=int)
 
 
-def read(stored: Stored) -> OptimisationResults:
+def read(stored: Stored, instead: Sequence[StoredRun] = ()) -> OptimisationResults:
+    """`instead` stands in for the runs of a folder that has one problem."""
     frames: dict[str, list[pd.DataFrame]] = {}
     contests, scales = [], {}
     for label, facts in stored.manifest.problems.items():
         problem = stored.problem(label)
-        runs = [_open(problem, run, facts.past) for run in stored.runs(label)]
+        runs = [_open(problem, run, facts.past) for run in instead or stored.runs(label)]
         # A method that gave up on some seeds alone must not be judged by the others only.
         able = {run.labels["method"] for run in runs if run.status != "skipped"}
         runs = [
             replace(run, status="crashed")
-            if run.status == "skipped" and run.labels["method"] in able
+            if run.status == "skipped" and run.labels["method"] in able and run.reason != UNFINISHED
             else run
             for run in runs
         ]
@@ -79,6 +81,14 @@ def read(stored: Stored) -> OptimisationResults:
         for name, parts in frames.items()
     }
     return OptimisationResults(stored, contests=contests, scales=scales, **joined)
+
+
+def all_rows(
+    problem: Definition, run: StoredRun, past: dict[str, list[Any]] | None
+) -> pd.DataFrame:
+    """A run's `evaluations`, with the free results before them."""
+    opened = _open(problem, run, past)
+    return stack([_designs(opened, opened.trace, np.arange(len(opened.trace)))])
 
 
 def _open(problem: Definition, run: StoredRun, past: dict[str, list[Any]] | None) -> _Run:

@@ -25,8 +25,9 @@ def estimated(trace: Trace, record: Record) -> Trace:
         for name, each in readings.items():
             values[name][rows] = np.nanmean(each, axis=1)
             passed &= np.isfinite(values[name][rows])
-        for name, bound, factor in problem.limits if len(rows) else ():
-            passed &= ~_is_above_zero(factor * (readings[name] - bound))
+        for name, bound, factor in problem.limits:
+            if name in readings:
+                passed &= ~_is_above_zero(factor * (readings[name] - bound))
     likely = np.array(record["likely"], dtype=bool)
     likely[rows[~passed]] = False
     return replace(trace, values=values, observed=observed, likely=likely, recommended=rows[passed])

@@ -23,7 +23,7 @@ class Trace:
     call_seconds: Array
     call_folder: Array
     predicted: Array  # (points, objectives); NaN where nothing was predicted
-    batch: Array  # the number of the record, counting audits too
+    batch: Array  # the number of the record, counting audits too; 0 for free results
     method_seconds: Array
     likely: Array | None = None  # on a noisy simulator: which designs count as feasible
     recommended: Array | None = None  # and the rows that the run is scored on
@@ -79,7 +79,9 @@ def read_trace(
     problem: Definition, records: list[Record], kind: str, past: dict[str, list[Any]] | None = None
 ) -> Trace:
     """The records of one `kind`, after the past results if there are any."""
-    numbered = [(i + 1, record) for i, record in enumerate(records) if record["type"] == kind]
+    numbered = [
+        (0 if r.get("free") else i + 1, r) for i, r in enumerate(records) if r["type"] == kind
+    ]
     if past:
         scores = np.hstack(problem.minimised({k: np.array(v) for k, v in past.items()}))
         failure = ["failed" * bool(row) for row in np.isnan(scores).all(axis=1)]

@@ -1,0 +1,119 @@
+"""Open a results folder, and write its report."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from surrobench.core.errors import InputError
+from surrobench.core.hashing import digest
+from surrobench.storage.folder import Stored, claim, open_folder
+from surrobench.storage.keys import key
+from surrobench.study.case import Case
+from surrobench.study.entry import is_problem_file
+
+if TYPE_CHECKING:
+    from surrobench.results.base import Results
+
+Location = str | os.PathLike[str]
+_STAMP = ".report"  # lets a finished study keep its report and its ranking
+
+
+def opened(folder: Location) -> "Results":
+    from surrobench.results.read import read_results
+
+    return read_results(open_folder(Path(folder)))
+
+
+def load(folder: Location) -> "Results":
+    """Open a results folder. One that is unfinished opens too, and says so on standard error.
+
+    Parameters
+    ----------
+    folder : What `run`, `fit` or `optimise` wrote, or is still writing.
+
+    Returns
+    -------
+    Its `Results`.
+    """
+    if (results := opened(folder)).unfinished:
+        ended = len(results.runs) - results.unfinished
+        runs = f": only {ended:,} of its {len(results.runs):,} runs have ended"
+        print(f"{folder} is unfinished{runs * (len(results.runs) > 1)}.", file=sys.stderr)
+    return results
+
+
+def reported(folder: Path, cases: Sequence[Case], report: bool) -> "Results":
+    """The results of a claimed folder, whose report is written unless it is up to date."""
+    from surrobench.results.base import drawn_like
+
+    results = opened(folder)
+    for case in cases:  # a folder holds no code, so the user's drawings need the study's problems
+        if not is_problem_file(case.entry.source):
+            results.problems[case.label] = drawn_like(results.problems[case.label], case.problem())
+    if report and kept_ranking(folder) is None:
+        from surrobench.report.build import writing
+
+        with writing(folder):
+            _write(results)
+    return results
+
+
+def write_report(*folders: Location, out: Location | None = None) -> "Results":
+    """Build a folder's report again, even while it is unfinished, or merge several folders.
+
+    Parameters
+    ----------
+    *folders : Results folders. Several must hold studies whose runs are comparable.
+    out : The folder to merge into. With one folder it may be left out.
+
+    Returns
+    -------
+    The `Results` that the report shows.
+    """
+    from surrobench.report.build import writing
+    from surrobench.storage.merge import copy_runs, merged_manifest
+
+    sources = [open_folder(Path(folder)) for folder in folders]
+    if not sources or (out is None and len(sources) > 1):
+        raise InputError("give one results folder, or several and --out, the folder to merge into")
+    for source in (each for each in sources if each.manifest.kind == "design" and sources[1:]):
+        raise InputError(f"{source.folder} holds one run of optimise, and only studies are merged")
+    target = Path(folders[0] if out is None else out)
+    manifest = merged_manifest(sources) if len(sources) > 1 else sources[0].manifest
+    with nullcontext() if out is None else claim(target), writing(target):
+        if out is not None:
+            copy_runs(sources, manifest, target)
+        results = opened(target)
+        _write(results)
+    return results
+
+
+def _write(results: "Results") -> None:
+    from surrobench.report.build import build_report
+    from surrobench.report.terminal import ranking
+
+    stamp = results.stored.folder / _STAMP
+    stamp.unlink(missing_ok=True)
+    build_report(results)
+    if not results.unfinished:  # or else its journals may have grown since they were read
+        text = b"" if (results.runs["status"] == "crashed").any() else ranking(results).encode()
+        stamp.write_bytes(_report_inputs(results.stored, text) + b"\n" + text)
+
+
+def kept_ranking(folder: Path) -> str | None:
+    """The ranking as text ("" if a run crashed); None unless the report is up to date."""
+    if not (folder / _STAMP).exists():
+        return None
+    inputs, _, text = (folder / _STAMP).read_bytes().partition(b"\n")
+    return text.decode() if inputs == _report_inputs(open_folder(folder), text) else None
+
+
+def _report_inputs(stored: Stored, ranking: bytes) -> bytes:
+    """A hash of what a report is made from, of which of its files are there, and of its ranking."""
+    folder = stored.folder
+    parts = [*folder.glob("*.*"), *folder.glob("tables/*"), *folder.glob("figures/*")]
+    files = sorted(part.name for part in parts if not part.name.startswith("."))
+    return digest(stored.fingerprint(), key(), files, ranking).encode()

@@ -1,0 +1,155 @@
+"""One run: which limits bind, which variables matter, and slices through its design."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from surrobench.analysis.explain import BINDS, STEP, Explanation
+from surrobench.core.space import Variable
+from surrobench.report.advice import explanation
+from surrobench.report.digits import number, percent
+from surrobench.report.names import listed
+from surrobench.report.section import Block, Chapter, Finding, Plot, Text
+from surrobench.report.style import COLOURS, INK, label, legend, panels, short
+from surrobench.report.table import Table
+from surrobench.results.design import DesignResults
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_SLICES, COLUMNS = 8, 4
+MATTERS, NEGLIGIBLE = 0.05, 0.05  # a total index that is surely above the one, or below the other
+
+
+def section(results: DesignResults) -> Iterator[Block]:
+    if results.design is None:
+        return
+    explained = explanation(results)
+    yield Chapter("What the calls tell")
+    if len(limits := explained.limits()):
+        yield Table(
+            "limits", "Limits at the design",
+            f"A constraint binds if its slack is within {percent(BINDS)} of the limit, or of the "
+            "range that the calls showed if that is less"
+            + ", plus the scatter of a reading" * results.history.noisy
+            + ". A variable is listed if it lies on a bound. Easing a limit that binds may allow a "
+            "better design.",
+            limits.assign(binds=np.where(limits["binds"], "yes", "no")), digits=4,
+        )  # fmt: skip
+    if not explained.models:
+        yield Text("There are too few calls yet to say which variables matter.", "note")
+        return
+    effects, indices = explained.effects(), explained.indices()
+    for output in explained.models:
+        own = effects[effects["output"] == output]
+        own = own.iloc[np.argsort(-own["change"].abs().to_numpy(), kind="stable")]
+        sentences = _near(output, own), _over_box(indices[indices["output"] == output])
+        yield Finding(f"Which variables matter for {output}", sentences)
+        yield _slices(explained, output, list(own["variable"][:MOST_SLICES]))
+    both = effects.merge(indices[["output", "variable", "total", "total_low", "total_high"]])
+    both = both.rename(
+        columns={"margin": "±", "total": "total index", "total_low": "low", "total_high": "high"}
+    )
+    yield Table(
+        "effects", "Effects of the variables",
+        f"The change is the model's, when that variable alone moves by {percent(STEP)} of its "
+        "range or to another of its values. The total Sobol index is its share of the output's "
+        "variance over the whole box. Both have 95 % intervals from held-out calls; ∞ is too far "
+        "from any call to tell.",
+        both, folded=True,
+    )  # fmt: skip
+
+
+def _near(output: str, effects: pd.DataFrame) -> str:
+    shown = effects[effects["change"].abs() > effects["margin"]]
+    if shown.empty:
+        return (
+            f"Near the design, no variable's effect on {output} is larger than the model's error."
+        )
+    told = [
+        f"{name} ({'+' * (change > 0)}{number(change, 2)} at "
+        f"{number(to, 4) if isinstance(to, float) else to})"
+        for _, name, to, change, _ in shown.to_numpy()
+    ]
+    rest = list(effects["variable"].drop(shown.index))
+    unclear = f" No effect is shown for {listed(rest)}, within the model's error." * bool(rest)
+    return f"Near the design, {output} changes most with {listed(told, 5)}.{unclear}"
+
+
+def _over_box(indices: pd.DataFrame) -> str:
+    indices = indices.sort_values("total", ascending=False)
+    large = indices[indices["total_low"] > MATTERS]
+    small = list(indices.loc[indices["total_high"] < NEGLIGIBLE, "variable"])
+    if large.empty and not small:
+        return "Over the whole box, the calls are too few or too close together to tell."
+    shares = [
+        f"{row.variable} in {100 * row.total_low:.0f} to {min(100 * row.total_high, 100):.0f} %"
+        for row in large.itertuples()
+    ]
+    parts = [f"its variance involves {listed(shares, 5)}"] * bool(shares)
+    parts += [f"under {percent(NEGLIGIBLE)} of it involves {listed(small)}"] * bool(small)
+    return f"Over the whole box, {', and '.join(parts)}."
+
+
+def _slices(explained: Explanation, output: str, names: list[str]) -> Plot:
+    variables = [v for v in explained.results.problem.space.variables if v.name in names]
+    return Plot(
+        f"slices-{output}",
+        f"Slices of {output} through the design",
+        "One variable moves, and the others stay. The line is a Gaussian process, and the band its "
+        "95 % interval from held-out calls. Where the line is dotted, no call is near enough to "
+        "check it."
+        + f" These are the {MOST_SLICES} variables with the largest effects."
+        * (explained.results.problem.space.dimension > MOST_SLICES),
+        partial(_draw, explained, output, variables),
+        height=0.7 + 2.0 * math.ceil(len(variables) / COLUMNS),
+    )
+
+
+def _draw(explained: Explanation, output: str, variables: list[Variable], figure: "Figure") -> None:
+    (quantity,) = (each for each in explained.results.problem.outputs if each.name == output)
+    columns = math.ceil(len(variables) / math.ceil(len(variables) / COLUMNS))
+    grid = panels(figure, len(variables), columns, sharey=True)
+    for axes, variable in zip(grid, variables, strict=True):
+        _slice(axes, explained, output, variable)
+        for bound in (each for each in (quantity.low, quantity.high) if each is not None):
+            axes.axhline(bound, color=INK, lw=1, ls="--", label="limit")
+    for axes in grid[::columns]:
+        axes.set_ylabel(label(quantity))
+    drawn = {k: v for axes in grid for v, k in zip(*axes.get_legend_handles_labels(), strict=True)}
+    legend(figure, {}, drawn.values())
+
+
+def _slice(axes: "Axes", explained: Explanation, output: str, variable: Variable) -> None:
+    cut, design, blue = explained.along(output, variable), explained.design, COLOURS[0]
+    x, at, y, checked = cut.values, design[variable.name], cut.predicted, np.isfinite(cut.margin)
+    margin = np.where(checked, cut.margin, np.nan)
+    if variable.unordered:
+        x, at = np.arange(len(x)), list(x).index(at)
+        names = [short(str(each), 12) for each in cut.values]
+        axes.set_xticks(x, names, rotation=30 * (sum(map(len, names)) > 16))
+        axes.set_xlim(-0.5, len(x) - 0.5)
+    elif variable.scale == "log":
+        axes.set_xscale("log")
+    elif variable.type == "integer":
+        axes.locator_params(axis="x", integer=True)
+    if variable.choices or variable.levels <= 20:
+        axes.vlines(x, y - margin, y + margin, color=blue, alpha=0.25, lw=5)
+        axes.plot(x[checked], y[checked], "o", color=blue, ms=3.5)
+        if not checked.all():
+            axes.plot(
+                x[~checked], y[~checked], "o", color=blue, mfc="white", ms=3.5, label="unchecked"
+            )
+    else:
+        axes.fill_between(x, y - margin, y + margin, color=blue, alpha=0.2, lw=0)
+        axes.plot(x, y, ":", color=blue, lw=1)
+        axes.plot(x, np.where(checked, y, np.nan), color=blue, label="model")
+    axes.plot(
+        at, design[output], "*", color=COLOURS[1], ms=12, mec="white", mew=0.5, label="design"
+    )
+    axes.set_xlabel(label(variable))

@@ -1,0 +1,114 @@
+"""The calls that a folder already holds, and which of them a run's budget is charged for.
+
+Calls that `optimise` made are charged, whatever its strategy, seed or bounds were. Those that a
+study or another command paid for are free, like past results.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from surrobench.core.definition import Definition
+from surrobench.core.space import Variable
+from surrobench.core.text import duration
+from surrobench.core.types import Array, Columns, Design
+from surrobench.simulators.caller import Caller
+from surrobench.simulators.kept import CHANGED
+from surrobench.simulators.nearby import files_digest
+from surrobench.storage.calls import Call, Draw
+from surrobench.study.forecast import _checks
+
+STREAM = "optimise"
+
+
+def stream(seed: int, log_lines: int, number: int) -> Draw:
+    """Who asks for a command's `number`-th call. No other call has it, so a repeat is new."""
+    return STREAM, f"{seed}:{log_lines}:{number}"
+
+
+def _is_charged(call: Call) -> bool:
+    return call.draw[:1] == (STREAM,) and isinstance(call.draw[1], str)  # a study's is its seed
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    charged: list[Call]
+    free: list[Call]
+    left_out: int  # calls that are no design of the problem as it now stands
+
+
+def known_calls(caller: Caller, order: Sequence[Draw] = ()) -> Known:
+    """The charged ones are in `order`, and any that it lacks follow."""
+    log, problem = caller.log, caller.problem
+    logged = [call for calls in log.successes.values() for call in calls if not call.check]
+    if log.successes:  # or else the solver may never have worked
+        logged += log.failures
+    whole = [caller.whole(call) for call in logged if _is_design(problem, call.design)]
+    place = {draw: i for i, draw in enumerate(order)}
+    calls = [caller.judged(call) for call in whole if call]
+    calls.sort(key=lambda call: (place.get(call.draw, math.inf), call.began))
+    free = [call for call in calls if not _is_charged(call)]
+    return Known(list(filter(_is_charged, calls)), free, len(logged) - len(calls))
+
+
+def _is_design(problem: Definition, design: Design) -> bool:
+    """Beyond the bounds it still is one: a model can learn from it."""
+
+    def is_legal(variable: Variable, value: object) -> bool:
+        if variable.choices:
+            return value in variable.choices
+        if not isinstance(value, int | float) or (variable.scale == "log" and value <= 0):
+            return False
+        if variable.levels == 1:
+            return value == variable.low
+        return variable.type != "integer" or value % 1 == 0
+
+    return len(design) == len(problem.variables) and all(
+        each.name in design and is_legal(each, design[each.name]) for each in problem.variables
+    )
+
+
+def designs_of(problem: Definition, designs: Sequence[Design]) -> dict[str, Array]:
+    return {
+        v.name: np.array([each[v.name] for each in designs], object if v.unordered else None)
+        for v in problem.variables
+    }
+
+
+def unlike(problem: Definition, past: Columns | None, known: Known) -> Columns | None:
+    """The rows of a table whose designs are not among the folder's calls, which it may copy."""
+    if past is None:
+        return None
+    names = [each.name for each in problem.variables]
+    held = {tuple(call.design[name] for name in names) for call in known.charged + known.free}
+    rows = zip(*(past[name].tolist() for name in names), strict=True)
+    new = np.array([row not in held for row in rows])
+    return {name: values[new] for name, values in past.items()} if new.any() else None
+
+
+def cost(caller: Caller, known: Known, past: int, budget: int, jobs: int) -> Iterator[str]:
+    """What is charged and what is still to be paid, in sentences."""
+    new, seconds = max(budget - len(known.charged), 0), caller.log.typical_seconds
+    spent = f"{len(known.charged):,} made earlier" if known.charged else "none made yet"
+    if not new:
+        yield f"The budget is {budget:,} calls, with {spent}. Raise it to go on."
+    else:
+        slots = f", {jobs} at a time" * (jobs > 1)
+        time = f", {duration(math.ceil(new / jobs) * seconds)} of solver time" if seconds else ""
+        yield f"The budget is {budget:,} calls, with {spent}: {new:,} to pay for{slots}{time}."
+    free = {"that other commands kept in this folder": len(known.free), "from the table": past}
+    if parts := [f"{count:,} {source}" for source, count in free.items() if count]:
+        yield f"Results used free of charge: {' and '.join(parts)}."
+    if known.left_out:
+        yield (
+            f"{known.left_out:,} kept calls are neither used nor charged: they have other "
+            "variables, choices, fixed values or outputs, or failed under other settings."
+        )
+    if caller.problem.cheap:
+        return
+    if new:
+        yield _checks(caller).replace("up to", "Up to", 1)
+    elif caller.log.files != files_digest(caller.problem):
+        yield f"{CHANGED.capitalize()}."

@@ -1,0 +1,42 @@
+"""Keep a model's data small where a folder holds a whole study's calls."""
+
+from collections.abc import Sequence
+
+import moocore
+import numpy as np
+
+from surrobench.core.definition import Definition
+from surrobench.core.history import Outcome, in_cube
+from surrobench.core.types import Array, Columns
+
+MOST_ROWS = 400
+
+
+def joined(tables: Sequence[Columns]) -> dict[str, Array]:
+    """Tables of results as one, with the columns that all have."""
+    names = [name for name in tables[0] if all(name in each for each in tables)]
+    return {name: np.concatenate([each[name] for each in tables]) for name in names}
+
+
+def thinned(problem: Definition, results: Columns, most: int = MOST_ROWS) -> Columns:
+    """At most `most` of the results, in their order."""
+    outcome = Outcome(problem.space.encode(results), *problem.minimised(results))
+    rows = useful_rows(outcome, most)
+    return {name: values[rows] for name, values in results.items()}
+
+
+def useful_rows(outcome: Outcome, most: int = MOST_ROWS) -> Array:
+    """A quarter are the best designs, and each other is the farthest from those before it."""
+    if len(outcome) <= most:
+        return np.arange(len(outcome))
+    X, F = outcome.X, outcome.F
+    good = np.flatnonzero(outcome.feasible & in_cube(X))
+    ranks = F[good, 0] if F.shape[1] == 1 or not len(good) else moocore.pareto_rank(F[good])
+    shuffled = np.random.default_rng(0).random(len(good))  # a large front is sampled all along
+    chosen = list(good[np.lexsort((shuffled, ranks))[: most // 4]]) or [0]
+    distance = np.full(len(X), np.inf)
+    for k in range(most):
+        if k == len(chosen):
+            chosen.append(distance.argmax())
+        distance = np.minimum(distance, np.linalg.norm(X - X[chosen[k]], axis=1))
+    return np.unique(chosen)
