@@ -12,12 +12,15 @@ from surrobench.core.types import Array
 
 
 class PeerProcess(RegressorMixin, BaseEstimator):
-    """Checks the data and scales the inputs; a subclass writes `train` and `answer`."""
+    """Checks the data and scales the inputs; a subclass writes `train` and `answer`.
+
+    `noisy` is as for `gp`, so that a peer is told about the noise whenever `gp` is.
+    """
 
     max_points = 1000  # past this, a fit takes them many minutes or gigabytes
 
-    def __init__(self, random_state: int = 0) -> None:
-        self.random_state = random_state
+    def __init__(self, noisy: bool | None = None, random_state: int = 0) -> None:
+        self.noisy, self.random_state = noisy, random_state
 
     def train(self, X: Array, y: Array) -> Any:
         raise NotImplementedError

@@ -15,12 +15,8 @@ from surrobench.surrogates.peers.peer import PeerProcess
 class SklearnGp(PeerProcess):
     """`GaussianProcessRegressor` with a Matérn 5/2 kernel and a length scale an input.
 
-    Its own default kernel has fixed parameters. `noisy` is as for `gp`.
+    Its own default kernel has fixed parameters.
     """
-
-    def __init__(self, noisy: bool | None = None, random_state: int = 0) -> None:
-        super().__init__(random_state)
-        self.noisy = noisy
 
     def train(self, X: Array, y: Array) -> Any:
         kernel = ConstantKernel() * Matern(np.ones(X.shape[1]), (1e-2, 1e5), nu=2.5)
