@@ -8,11 +8,12 @@ from scipy.optimize import approx_fprime
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, Matern, PairwiseKernel
 
-from surrobench.core.errors import Unsuitable
+from surrobench.core.errors import InputError, Unsuitable
 from surrobench.surrogates.gp import tune
 from surrobench.surrogates.gp.likelihood import loss
-from surrobench.surrogates.gp.parameters import Parameters, make_prior
+from surrobench.surrogates.gp.parameters import Parameters, make_layout
 from surrobench.surrogates.gp.posterior import Posterior, solve, trend_basis
+from surrobench.surrogates.gp.prior import make_prior
 from surrobench.surrogates.gp.regressor import GaussianProcess, Kriging
 from surrobench.surrogates.gp.warp import Warp
 
@@ -34,7 +35,12 @@ def error(model, f=wavy, dimension=2):
 
 def plain_posterior(X, y, linear=False):
     """Lengths 0.4 and 0.7, a roughness of a half, a nugget of 1e-3, effects and no warp."""
-    return Posterior(X, y, Parameters(np.log([0.4, 0.7, 1, 1, 2, 0.1, 1, 1e-3, 1]), 2), linear)
+    at = make_layout(2, effects=True, oblique=True)
+    theta = np.zeros(at.size)
+    theta[at.log_lengths], theta[at.log_nugget] = np.log([0.4, 0.7]), np.log(1e-3)
+    theta[at.log_degree_variances], theta[at.direction] = np.log([2, 0.1, 0.3]), [1.5, -1]
+    theta[at.log_input_variances] = np.log([1, 0.5])
+    return Posterior(X, y, Parameters(theta, at), linear)
 
 
 def test_posterior_is_scikit_learns_with_a_vague_constant():
@@ -42,14 +48,17 @@ def test_posterior_is_scikit_learns_with_a_vague_constant():
     ours = plain_posterior(X, wavy(X))
 
     def effects(a, b, gamma):
-        """Of variance 2 for the lines and 0.1 for the squares, by Legendre's polynomials."""
-        lines, squares = (legval(2 * a - 1, c) @ legval(2 * b - 1, c) for c in np.eye(3)[1:])
-        return 2 * 3 / 2 * lines + 0.1 * 5 / 2 * squares
+        """Of variance 2, 0.1 and 0.3 by degree and half that for x₂, by Legendre's polynomials."""
+        terms = [legval(2 * a - 1, c) * legval(2 * b - 1, c) @ [1, 0.5, 0] for c in np.eye(4)[1:]]
+        return np.dot(terms, [2 * 3, 0.1 * 5, 0.3 * 7]) / 2
 
-    kernel = 0.5 * RBF([0.4, 0.7]) + 0.5 * Matern([0.4, 0.7], nu=2.5) + 1e6
+    def extended(X):
+        return np.column_stack([X, X @ [1.5, -1]])
+
+    kernel = 0.5 * RBF([0.4, 0.7, 1]) + 0.5 * Matern([0.4, 0.7, 1], nu=2.5) + 1e6
     kernel += PairwiseKernel(metric=effects)
-    theirs = GaussianProcessRegressor(kernel, alpha=1e-3, optimizer=None).fit(X, wavy(X))
-    mean, covariance = theirs.predict(new, return_cov=True)
+    theirs = GaussianProcessRegressor(kernel, alpha=1e-3, optimizer=None)
+    mean, covariance = theirs.fit(extended(X), wavy(X)).predict(extended(new), return_cov=True)
     covariance *= ours.solved.variance
     assert np.allclose(ours.mean_and_std(new), [mean, np.sqrt(covariance.diagonal())], atol=1e-5)
 
@@ -60,12 +69,14 @@ def test_posterior_is_scikit_learns_with_a_vague_constant():
 
 @pytest.mark.parametrize("linear", [False, True])
 @pytest.mark.parametrize("bend", [1e-5, -1.5, 2.0])
-def test_gradient_is_that_of_finite_differences(linear, bend):
+@pytest.mark.parametrize(("effects", "oblique"), [(True, True), (True, False), (False, True)])
+def test_gradient_is_that_of_finite_differences(linear, bend, effects, oblique):
     X = points(20)
     u = (wavy(X) - wavy(X).min()) / np.ptp(wavy(X))
-    prior = make_prior(2, "blend", True, True, True)
+    prior = make_prior(2, "blend", True, True, effects, oblique)
     data = X, trend_basis(X, linear), u, prior, np.empty((4, 20, 20))
-    theta = np.array([-1, -0.3, bend, 0.7, 0.5, -0.8, 0.4, -5, bend])
+    theta = prior.mean + np.random.default_rng(0).normal(0, 0.5, prior.layout.size)
+    theta[prior.layout.input_bends], theta[prior.layout.output_bend] = (bend, 0.7), bend
     expected = approx_fprime(theta, lambda theta: loss(theta, *data)[0], 1e-6)
     assert loss(theta, *data)[1] == pytest.approx(expected, rel=1e-3, abs=1e-3)
 
@@ -161,7 +172,7 @@ def test_each_column_gets_its_own_model():
 
 def test_the_nugget_grows_until_the_matrix_factorises():
     k = np.array([[1, 1.001], [1.001, 1]])  # its eigenvalues are 2.001 and −0.001
-    L = solve(k, 0.0, np.ones((2, 1)), np.array([0.0, 1.0]), np.empty((2, 2))).L
+    L = solve(k, np.zeros(2), np.ones((2, 1)), np.array([0.0, 1.0]), np.empty((2, 2))).L
     assert 0.001 <= (L @ L.T)[0, 0] - 1 <= 0.0101
 
 
@@ -177,3 +188,58 @@ def test_a_warm_start_needs_fewer_factorisations(monkeypatch):
 def test_refuses_too_many_rows():
     with pytest.raises(Unsuitable, match="at most 5,000 points"):
         GaussianProcess().fit(points(100_000), np.arange(100_000))
+
+
+@pytest.mark.parametrize(
+    "option", [{"trend": "quadratic"}, {"kernel": "cubic"}, {"warp": "no"}, {"noisy": "false"}]
+)
+@pytest.mark.parametrize("kind", [GaussianProcess, Kriging])
+def test_refuses_an_impossible_option_however_it_is_set(kind, option):
+    X = points(10)
+    for model in kind(**option), kind().set_params(**option):
+        for fit in model.fit, model.process:
+            with pytest.raises(InputError, match=f"option {next(iter(option))} = "):
+                fit(X, wavy(X))
+
+
+def test_finds_the_few_inputs_that_matter():
+    def sparse(X):
+        return 8 * (X[:, 3] - 0.5) ** 3 - X[:, 3] + (X[:, 7] - X[:, 12]) ** 2
+
+    X = points(70, 20)
+    assert error(GaussianProcess().fit(X, sparse(X)), sparse, 20) < 0.03
+
+
+def test_an_oblique_direction_fills_in_between_the_lines_of_a_map():
+    def ridge(X):
+        return np.sin(9 * (X[:, 0] - X[:, 1])) + X[:, 1]
+
+    X = np.array([(x, line) for line in np.linspace(0, 1, 6) for x in np.linspace(0, 1, 20)])
+    oblique, axes = (GaussianProcess(oblique=each).fit(X, ridge(X)) for each in (True, False))
+    assert error(oblique, ridge) < min(0.02, error(axes, ridge) / 10)
+
+
+def test_a_warm_start_keeps_the_length_scales_when_the_inputs_range_grows():
+    X = points(40)
+    old = GaussianProcess().process(X, np.sin(6 * (X[:, 0] - X[:, 1])))
+    layout, width = old.posterior.parameters.layout, np.array([2.0, 5.0])
+    assert layout.oblique
+    before, after = old.posterior.parameters, Parameters(old.theta_for(width), layout)
+    assert after.lengths * width == pytest.approx(before.lengths * old.width)
+    assert after.direction / width == pytest.approx(before.direction / old.width)
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_intervals_cover_95_percent_from_ten_points_an_input(noise):
+    truths, readings = [], []
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        waves, phases = rng.normal(0, 3, (3, 6)), rng.uniform(0, 7, 6)
+        X = rng.random((230, 3))
+        truth = np.sin(X @ waves + phases).sum(axis=1)
+        y = truth + noise * truth.std() * rng.normal(size=230)
+        process = GaussianProcess().process(X[:30], y[:30]).calibrated()
+        for covered, target, noisy in (truths, truth, False), (readings, y, True):
+            mean, std = process.predict_with_std(X[30:], noise=noisy)
+            covered.append(np.mean(np.abs(mean - target[30:]) < 1.96 * std))
+    assert 0.92 < np.mean(truths) < 0.98 and 0.92 < np.mean(readings) < 0.98

@@ -5,8 +5,11 @@
 where r is their distance in length scales. The roughness ρ is tuned like any other parameter, so
 one search covers smooth responses, rough ones, and smooth ones with a little roughness on top.
 
-A line and a square of each input, E, add EEᵀ. They are a trend with random coefficients, which
-carries what an input does in one place to all others, and fades where the data do not need it.
+An oblique kernel adds (aᵀΔx)² to r², for one tuned direction a. The correlation can then be short
+across a diagonal ridge and long along it, which length scales on the axes cannot express.
+
+A line, a square and a cube of each input, E, add EEᵀ. They are a trend with random coefficients,
+which carries what an input does in one place to all others, and fades where it is not needed.
 """
 
 import math
@@ -40,6 +43,8 @@ def correlation_and_slopes(Z: Array, roughness: float, work: Array) -> tuple[Arr
 
 def with_effects(k: Array, A: Array, B: Array) -> Array:
     """k + ABᵀ, in place."""
+    if not A.size:
+        return k
     return blas.dgemm(1.0, B.T, A.T, 1.0, k.T, trans_a=True, overwrite_c=True).T
 
 

@@ -17,82 +17,116 @@ The Hessian would cost an n³ product for each θᵢ. The average information ½
 Thompson & Cullis 1995) is near it, is never indefinite, and costs one triangular solve. That is the
 curvature, less the part that a change of σ² absorbs.
 
-A length scale or an input's bend moves one column z of Z, at a rate −m. So ∂K/∂θᵢ is the
-elementwise product of −2 ∂k/∂r², zₐ − z_b and mₐ − m_b, over pairs of points a and b. Multiplied
-out, every sum over pairs is a matrix product, and no n × n × d array is built.
+A length scale, an input's bend or the oblique direction moves a column z of Z, at a rate m. That
+adds to ∂K/∂θᵢ the elementwise product of 2 ∂k/∂r², zₐ − z_b and mₐ − m_b, over pairs of points a
+and b. Multiplied out, every sum over pairs is a matrix product, and no n × n × d array is built.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import blas, lapack
 
 from surrobench.core.types import Array
 from surrobench.surrogates.gp.kernel import correlation_and_slopes, with_effects
-from surrobench.surrogates.gp.parameters import Parameters, Prior
+from surrobench.surrogates.gp.parameters import DEGREES, Parameters
 from surrobench.surrogates.gp.posterior import solve
+from surrobench.surrogates.gp.prior import Prior
 
 
-def loss(
-    theta: Array, X: Array, H: Array, u: Array, prior: Prior, work: Array
-) -> tuple[float, Array, Array]:
-    """−ln p(θ | u) up to a constant, its gradient and its curvature. `work` is (4, n, n)."""
-    d = X.shape[1]
-    p = Parameters(theta, d)
-    at = p.layout
+class Loss(NamedTuple):
+    """−ln p(θ | u) up to a constant, and its derivatives."""
+
+    value: float
+    gradient: Array
+    curvature: Array
+    by_metric: Array  # if r² were ΔzᵀMΔz: 2 ∂/∂M at M = I
+
+
+def loss(theta: Array, X: Array, H: Array, u: Array, prior: Prior, work: Array) -> Loss:
+    """`work` is (4, n, n)."""
+    (n, d), at = X.shape, prior.layout
+    p = Parameters(theta, at)
     warped, warped_by_bend = p.inputs.with_slope(X)
     Z, E = p.features(warped)
     k, k_by_distance, k_by_roughness = correlation_and_slopes(Z, p.roughness, work[:3])
-    np.fill_diagonal(k_by_distance, 0)  # it cancels below, but with round-off
+    k_by_distance.flat[:: n + 1] = 0  # it cancels below, but with round-off
     w, w_by_bend = p.output.with_slope(u)
-    jacobian, jacobian_by_bend = p.output.log_jacobian(w, w_by_bend)
-    solved = solve(with_effects(k, E, E), p.nugget, H, w, work[3])
-    freedom = max(len(u) - H.shape[1], 1)
-    value = freedom / 2 * math.log(solved.variance) + np.log(solved.L.diagonal()).sum() - jacobian
+    log_slopes, log_slopes_by_bend = p.output.log_slopes(w, w_by_bend)
+    nuggets = p.nuggets(w)
+    solved = solve(with_effects(k, E, E), nuggets, H, w, work[3])
+    alpha, variance, freedom = solved.alpha, solved.variance, max(n - H.shape[1], 1)
+    value = freedom / 2 * math.log(variance) + np.log(solved.L.diagonal()).sum() - log_slopes.sum()
 
-    # V, and from it the misfit's gradient and the curvature.
-    z, m = np.concatenate([Z, Z], axis=1), np.concatenate([Z, warped_by_bend / -p.lengths], axis=1)
-    zm, alpha = z * m, solved.alpha[:, None]
+    # Each entry of θ gets a column of V, and in `gradient` that of ½ ln det K − J.
+    V, gradient = np.empty((n, at.size), order="F"), np.empty(at.size)
+    inverse = lapack.dpotri(solved.L, lower=True)[0].T  # one triangle of K⁻¹
     roughness_by_logit = p.roughness * (1 - p.roughness)
-    Za = k_by_distance @ (Z * alpha)
-    V = np.empty((len(u), at.size))
-    V[:, at.per_input] = zm * (k_by_distance @ alpha) + k_by_distance @ (zm * alpha)
-    V[:, at.per_input] -= z * (k_by_distance @ (m * alpha)) + m * np.concatenate([Za, Za], axis=1)
-    # A bend also moves two columns e of E at a rate b, so ∂K gains beᵀ + ebᵀ.
-    line, square = p.effects
-    E_by_bend = np.hstack([line * warped_by_bend, square * (2 * warped - 1) * warped_by_bend])
-    coefficients = solved.alpha @ E
-    moved = E_by_bend * coefficients + E * (solved.alpha @ E_by_bend)
-    V[:, at.input_bends] += moved[:, :d] + moved[:, d:]
-    V[:, at.log_line_variance] = E[:, :d] @ coefficients[:d]
-    V[:, at.log_square_variance] = E[:, d:] @ coefficients[d:]
-    V[:, at.logit_roughness] = roughness_by_logit * (k_by_roughness @ solved.alpha)
-    V[:, at.log_nugget] = p.nugget * solved.alpha
-    V[:, at.output_bend] = -2 * w_by_bend  # moving w by b changes σ² as much as a v of −2b does
-    misfit_drop = solved.alpha @ V / solved.variance
-    whitened = blas.dtrsm(1.0, solved.L, V, lower=True)
-    absorbed = misfit_drop[:, None] * (misfit_drop / freedom)
-    curvature = (whitened.T @ whitened / solved.variance - absorbed) / 2
-
-    # The gradient of ½ ln det K − J.
-    solved_E = lapack.dpotrs(solved.L, E, lower=True)[0]  # K⁻¹E, which K⁻¹ gives with more error
-    inverse = lapack.dpotri(solved.L, lower=True, overwrite_c=True)[0].T  # one triangle of K⁻¹
-    gradient = np.empty_like(theta)
-    by_effect = (E * solved_E).sum(axis=0).reshape(2, d).sum(axis=1) / 2
-    gradient[at.log_line_variance], gradient[at.log_square_variance] = by_effect
+    V[:, at.logit_roughness] = roughness_by_logit * (k_by_roughness @ alpha)
     gradient[at.logit_roughness] = roughness_by_logit * np.vdot(inverse, k_by_roughness)
-    gradient[at.log_nugget] = p.nugget * inverse.trace() / 2
-    gradient[at.output_bend] = -jacobian_by_bend
-    W = np.multiply(inverse, k_by_distance, out=inverse)
-    WZ = W @ Z
-    crossed = z * (W @ m) + m * np.concatenate([WZ, WZ], axis=1)
-    gradient[at.per_input] = (W.sum(0) + W.sum(1)) @ zm - crossed.sum(axis=0)
-    gradient[at.input_bends] += (E_by_bend * solved_E).reshape(-1, d).sum(axis=0)
+    by_nuggets = nuggets * inverse.diagonal() / 2
+    V[:, at.log_nugget], gradient[at.log_nugget] = nuggets * alpha, by_nuggets.sum()
+    # Moving w by b changes σ² as much as a v of −2b does. The bend also moves the nuggets.
+    V[:, at.output_bend] = nuggets * alpha * log_slopes_by_bend - 2 * w_by_bend
+    gradient[at.output_bend] = (by_nuggets - 1) @ log_slopes_by_bend
 
+    pairs = _Pairs(Z, alpha, k_by_distance, np.multiply(inverse, k_by_distance, out=inverse))
+    axes = slice(0, d)
+    V[:, at.log_lengths], gradient[at.log_lengths] = pairs.move(axes, -Z[:, axes])
+    V[:, at.input_bends], gradient[at.input_bends] = pairs.move(axes, warped_by_bend / p.lengths)
+    if at.oblique:
+        oblique = slice(d, None)
+        V[:, at.direction], gradient[at.direction] = pairs.move(oblique, warped - 0.5)
+        v, slope = pairs.move(oblique, warped_by_bend * p.direction)
+        V[:, at.input_bends] += v
+        gradient[at.input_bends] += slope
+
+    if at.effects:
+        solved_E = lapack.dpotrs(solved.L, E, lower=True)[0]  # K⁻¹ gives K⁻¹E with more error
+        coefficients = alpha @ E
+        each = (E * coefficients).reshape(n, DEGREES, d)
+        traces = np.einsum("ij,ij->j", E, solved_E).reshape(DEGREES, d) / 2
+        V[:, at.log_input_variances] = np.einsum("ikj->ij", each)
+        V[:, at.log_degree_variances] = np.einsum("ikj->ik", each)
+        gradient[at.log_input_variances] = traces.sum(axis=0)
+        gradient[at.log_degree_variances] = traces.sum(axis=1)
+        # A bend also moves its input's columns e of E at a rate b, so ∂K gains beᵀ + ebᵀ.
+        B = p.effect_slopes(warped) * np.concatenate([warped_by_bend] * DEGREES, axis=1)
+        moved = B * coefficients + E * (alpha @ B)
+        V[:, at.input_bends] += np.einsum("ikj->ij", moved.reshape(n, DEGREES, d))
+        gradient[at.input_bends] += np.einsum("ij,ij->j", B, solved_E).reshape(-1, d).sum(axis=0)
+
+    misfit_drop = alpha @ V / variance
+    whitened = blas.dtrsm(1.0, solved.L, V, lower=True, overwrite_b=True)
+    absorbed = misfit_drop[:, None] * (misfit_drop / freedom)
+    curvature = (whitened.T @ whitened / variance - absorbed) / 2
     offset = theta - prior.mean
     prior_gradient = prior.precision @ offset
-    return (
+    return Loss(
         value + offset @ prior_gradient / 2,
         gradient - misfit_drop / 2 + prior_gradient,
         curvature + prior.precision,
+        pairs.by_metric(variance),
     )
+
+
+class _Pairs:
+    """The sums over pairs of points that a change of Z brings: v, and ½ tr(K⁻¹ ∂K)."""
+
+    def __init__(self, Z: Array, alpha: Array, D: Array, W: Array) -> None:
+        """D is −2 ∂k/∂r², and W one triangle of its elementwise product with K⁻¹."""
+        self.Z, self.alpha, self.D = Z, alpha[:, None], D
+        self.D_alpha = D @ self.alpha
+        # Σ_b Dₐ_b (zₐ − z_b) α_b, and Σ_b Wₐ_b (zₐ − z_b), for each column z.
+        self.D_differences = Z * self.D_alpha - D @ (Z * self.alpha)
+        self.W_differences = Z * (W.sum(axis=0) + W.sum(axis=1))[:, None] - W @ Z - W.T @ Z
+
+    def move(self, columns: slice, m: Array) -> tuple[Array, Array]:
+        """For each column of `m`, the rate at which one of the `columns` of Z moves."""
+        z, weighted = self.Z[:, columns], m * self.alpha
+        v = z * (self.D @ weighted) - self.D @ (z * weighted) - m * self.D_differences[:, columns]
+        return v, -(m * self.W_differences[:, columns]).sum(axis=0)
+
+    def by_metric(self, variance: float) -> Array:
+        return self.Z.T @ (self.alpha * self.D_differences / variance - self.W_differences)

@@ -1,108 +1,92 @@
-"""The hyperparameters θ, and the prior on them."""
+"""The hyperparameters θ: where each lies, and what they make of the inputs."""
 
 import math
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
 from surrobench.core.types import Array
 from surrobench.surrogates.gp.warp import Warp
 
-MIN_NUGGET = 1e-10  # above the round-off of a Cholesky factor of 5,000 rows, about n ε = 1e-12
+DEGREES = 3  # of the effects: a line, a square and a cube of each input
 
 
+@dataclass(frozen=True)
 class Layout:
     """Where each named part lies in θ, and so in its gradient and curvature."""
 
-    def __init__(self, dimension: int) -> None:
-        self.log_lengths = slice(0, dimension)
-        self.input_bends = slice(dimension, 2 * dimension)
-        self.per_input = slice(0, 2 * dimension)  # both of those
-        self.size = 2 * dimension + 5
-        (
-            self.log_line_variance,
-            self.log_square_variance,
-            self.logit_roughness,
-            self.log_nugget,
-            self.output_bend,
-        ) = range(2 * dimension, self.size)
+    log_lengths: slice
+    input_bends: slice
+    logit_roughness: int
+    log_nugget: int
+    output_bend: int
+    # An effect's ln variance is that of its input plus that of its degree. Empty without effects.
+    log_input_variances: slice
+    log_degree_variances: slice
+    direction: slice  # last, so that it can be appended; empty unless the kernel is oblique
+    size: int
+    effects: bool
+    oblique: bool
+
+
+@cache
+def make_layout(dimension: int, effects: bool, oblique: bool) -> Layout:
+    d = dimension
+    ends = np.cumsum([2 * d + 3, d * effects, DEGREES * effects, d * oblique]).tolist()
+    by_input, by_degree, direction = map(slice, ends, ends[1:])
+    scalars = 2 * d, 2 * d + 1, 2 * d + 2
+    return Layout(
+        slice(0, d), slice(d, 2 * d), *scalars, by_input, by_degree, direction, ends[-1],
+        effects, oblique,
+    )  # fmt: skip
 
 
 class Parameters:
     """θ, taken apart."""
 
-    def __init__(self, theta: Array, dimension: int) -> None:
-        self.theta = theta
-        self.layout = at = Layout(dimension)
-        self.lengths = np.exp(theta[at.log_lengths])
-        self.inputs = Warp(theta[at.input_bends])
-        # On [−½, ½], c has a variance of 1/12 and c² of 1/180. So over the box, the lines have a
-        # variance of exp θ times the signal's, and so have the squares.
-        variances = np.exp(theta[[at.log_line_variance, at.log_square_variance]])
-        self.effects = np.sqrt(variances * (12 / dimension, 180 / dimension))
-        self.roughness = 1 / (1 + math.exp(-theta[at.logit_roughness]))
-        self.nugget = math.exp(theta[at.log_nugget])  # noise variance over signal variance
-        self.output = Warp(theta[at.output_bend])
+    def __init__(self, theta: Array, layout: Layout) -> None:
+        self.theta, self.layout = theta, layout
+        self.lengths = np.exp(theta[layout.log_lengths])
+        self.direction = theta[layout.direction]
+        self.inputs = Warp(theta[layout.input_bends])
+        self.roughness = 1 / (1 + math.exp(-theta[layout.logit_roughness]))
+        self.nugget = math.exp(theta[layout.log_nugget])  # noise variance over signal variance
+        self.output = Warp(theta[layout.output_bend])
+        log_variances = theta[layout.log_degree_variances, None] + theta[layout.log_input_variances]
+        # Each effect's deviation over the signal's, (degrees, inputs).
+        self.effects = np.exp(log_variances / 2) / math.sqrt(len(self.lengths))
 
     def features(self, warped: Array) -> tuple[Array, Array]:
         """Z and E for the warped inputs."""
-        c = warped - 0.5
-        line, square = self.effects
-        return c / self.lengths, np.concatenate([line * c, square * (c * c - 1 / 12)], axis=1)
+        centred = warped - 0.5
+        Z = centred / self.lengths
+        if self.layout.oblique:
+            Z = np.column_stack([Z, centred @ self.direction])
+        if not self.layout.effects:
+            return Z, np.empty((len(Z), 0))
+        x = 2 * centred
+        inside = np.minimum(np.maximum(x, -1), 1)
+        cube = inside * inside * (3 * x - 2 * inside)  # it goes on straight beyond the data
+        return Z, self._scaled(x, 1.5 * x * x - 0.5, 2.5 * cube - 1.5 * x)
+
+    def effect_slopes(self, warped: Array) -> Array:
+        """The derivative of each column of E by its own warped input, within the data."""
+        x = 2 * warped - 1
+        return self._scaled(np.full_like(x, 2), 6 * x, 15 * x * x - 3)
+
+    def nuggets(self, w: Array) -> Array:
+        """The noise variance, over the signal's, of readings whose warped values are `w`.
+
+        Noise of one size in the data's units would grow with the square of the warp's slope.
+        Noise of one size on the warped scale, as relative noise is under a logarithm, would not
+        grow. The first power lies between, and lost little to either in the tuning.
+        """
+        return self.nugget * self.output.slope_at(w)
+
+    def _scaled(self, *legendre: Array) -> Array:
+        """Legendre's polynomial of degree k has a variance of 1/(2k + 1) on [−1, 1]."""
+        return np.concatenate(legendre, axis=1) * (self.effects * _UNIT_VARIANCE).ravel()
 
 
-class Normal(NamedTuple):
-    """The prior of one entry of θ, cut to a range, and the longest step that a search takes."""
-
-    mean: float
-    std: float
-    low: float
-    high: float
-    max_step: float
-
-
-# Tuned on the samples and optimisation runs listed under "Tuning" in docs/performance.md.
-LOG_LENGTH = Normal(-1.4, 1.0, -5, 7, 1.5)  # the mean grows by ln √d (Hvarfner et al. 2024)
-INPUT_BEND = Normal(0, 1, -8, 8, 2)
-LOG_LINE_VARIANCE = Normal(1, 1, -20, 6, 3)
-LOG_SQUARE_VARIANCE = Normal(-1, 2, -20, 6, 3)
-LOGIT_ROUGHNESS = Normal(0, 3, -16, 8, 3)
-LOG_NUGGET = Normal(-7, 5, math.log(MIN_NUGGET), 3, 4)
-OUTPUT_BEND = Normal(0, 2, -4, 4, 3)  # more would fit a cluster at a minimum and nothing else
-# With effects, a ln length is a part of its own plus a part common to all. Tuned likewise.
-OWN_STD, SHARED_STD = 0.7, 1.0
-
-
-@dataclass(frozen=True, eq=False)
-class Prior:
-    """A normal density of θ, cut to a range. Equal ends fix an entry."""
-
-    mean: Array
-    precision: Array
-    low: Array
-    high: Array
-    max_step: Array
-
-
-@cache
-def make_prior(dimension: int, kernel: str, noisy: bool, warp: bool, effects: bool) -> Prior:
-    def fixed(value: float) -> Normal:
-        return Normal(value, 1, value, value, 1)
-
-    at = Layout(dimension)
-    rows = np.empty((at.size, len(Normal._fields)))
-    rows[at.log_lengths] = LOG_LENGTH._replace(mean=LOG_LENGTH.mean + math.log(dimension) / 2)
-    rows[at.input_bends] = INPUT_BEND if warp else fixed(0)
-    rows[at.log_line_variance] = LOG_LINE_VARIANCE if effects else fixed(-60)
-    rows[at.log_square_variance] = LOG_SQUARE_VARIANCE if effects else fixed(-60)
-    roughness = {"blend": LOGIT_ROUGHNESS, "matern": fixed(30), "gaussian": fixed(-30)}
-    rows[at.logit_roughness] = roughness[kernel]
-    rows[at.log_nugget] = LOG_NUGGET if noisy else fixed(math.log(MIN_NUGGET))
-    rows[at.output_bend] = OUTPUT_BEND if warp else fixed(0)
-    mean, std, *limits = rows.T
-    covariance = np.diag(std**2)
-    if effects:  # what they leave is often smooth in every input, or in none
-        covariance[at.log_lengths, at.log_lengths] = OWN_STD**2 * np.eye(dimension) + SHARED_STD**2
-    return Prior(mean, np.linalg.inv(covariance), *limits)
+_UNIT_VARIANCE = np.sqrt(2 * np.arange(1, DEGREES + 1) + 1)[:, None]

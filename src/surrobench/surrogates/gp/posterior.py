@@ -8,7 +8,8 @@ from scipy.linalg import blas, lapack
 
 from surrobench.core.types import Array, Generator
 from surrobench.surrogates.gp.kernel import correlation, with_effects
-from surrobench.surrogates.gp.parameters import MIN_NUGGET, Parameters
+from surrobench.surrogates.gp.parameters import Parameters
+from surrobench.surrogates.gp.prior import MIN_NUGGET
 
 Features = tuple[Array, Array]  # Z and E
 
@@ -25,17 +26,17 @@ class Solved:
     variance: float  # σ²
 
 
-def solve(k: Array, nugget: float, H: Array, w: Array, work: Array) -> Solved:
-    """Factorise K = k + nugget·I into `work`. The nugget grows tenfold until that succeeds."""
+def solve(k: Array, nuggets: Array, H: Array, w: Array, work: Array) -> Solved:
+    """Factorise K = k + diag(nuggets) into `work`. They grow tenfold until that succeeds."""
     while True:
         work[:] = k
-        work.flat[:: len(k) + 1] += nugget
+        work.flat[:: len(k) + 1] += nuggets
         L, failed = lapack.dpotrf(work.T, lower=True, overwrite_a=True)
         if not failed:
             break
-        if nugget > 1:
+        if not nuggets.min() <= 1:
             raise np.linalg.LinAlgError("the correlations are not finite")
-        nugget = 10 * max(nugget, MIN_NUGGET)
+        nuggets = 10 * np.maximum(nuggets, MIN_NUGGET)
     basis, whitened = blas.dtrsm(1.0, L, H, lower=True), blas.dtrsv(L, w, lower=True)
     normal = basis.T @ basis
     normal.flat[:: len(normal) + 1] += 1e-12 * normal.trace()  # H may repeat a column
@@ -58,8 +59,11 @@ class Posterior:
         self.w, self.parameters, self.linear = w, parameters, linear
         self.features = self._features(X)
         k = self._covariance(self.features, self.features)
-        self.solved = solve(k, parameters.nugget, trend_basis(X, linear), w, np.empty_like(k))
-        self.noise = math.sqrt(parameters.nugget * self.solved.variance)
+        self.solved = solve(k, parameters.nuggets(w), trend_basis(X, linear), w, np.empty_like(k))
+
+    def noise(self, w: Array) -> Array:
+        """The standard deviation of readings whose warped values are `w`."""
+        return np.sqrt(self.parameters.nuggets(w) * self.solved.variance)
 
     def mean(self, X: Array) -> Array:
         return self._mean(X, self._features(X))[0]

@@ -1,20 +1,28 @@
 """The Gaussian process as a scikit-learn regressor."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from surrobench.core.errors import Unsuitable
+from surrobench.core.errors import InputError, Unsuitable
 from surrobench.core.types import Array, Generator
-from surrobench.surrogates.gp.parameters import Layout, Parameters, make_prior
+from surrobench.surrogates.gp.calibration import widening
+from surrobench.surrogates.gp.parameters import Parameters
 from surrobench.surrogates.gp.posterior import Posterior, trend_basis
-from surrobench.surrogates.gp.tune import tune
+from surrobench.surrogates.gp.prior import make_prior
+from surrobench.surrogates.gp.tune import tune, tune_afresh
 
 Kernel = Literal["blend", "matern", "gaussian"]
 Trend = Literal["constant", "linear"]
+OPTIONS = {
+    "kernel": get_args(Kernel),
+    "trend": get_args(Trend),
+    **dict.fromkeys(("warp", "warm_start", "oblique"), (True, False)),
+    **dict.fromkeys(("noisy", "effects"), (True, False, None)),
+}
 CHUNK = 100_000  # correlations held at once while predicting
 
 
@@ -27,10 +35,22 @@ class Process:
     low: float  # of the output
     span: float
     posterior: Posterior
+    effective_parameters: float  # how many hyperparameters the data decided
+    widening: float = 1.0  # the factor on its deviations
+
+    def calibrated(self) -> "Process":
+        """The process for intervals: its deviations allow for error in its own parameters.
+
+        Otherwise they take the parameters as known. Strategies reach better designs with those.
+        """
+        freedom = len(self.posterior.w) - len(self.posterior.solved.beta)
+        return replace(self, widening=widening(freedom, self.effective_parameters))
 
     @property
     def lengths(self) -> Array:
-        return self.posterior.parameters.lengths * self.width
+        """The length scale along each input."""
+        p = self.posterior.parameters
+        return self.width / np.hypot(1 / p.lengths, p.direction if p.layout.oblique else 0)
 
     def warp(self, y: Array) -> Array:
         return self.posterior.parameters.output((y - self.low) / (self.span or 1))
@@ -40,7 +60,8 @@ class Process:
 
     def warped(self, X: Array) -> tuple[Array, Array]:
         """Mean and standard deviation on the warped scale, without the noise."""
-        return self.posterior.mean_and_std(self._unit(X))
+        mean, std = self.posterior.mean_and_std(self._unit(X))
+        return mean, self.widening * std
 
     def predict(self, X: Array) -> Array:
         """The median."""
@@ -50,7 +71,7 @@ class Process:
         """The median, and half the width of the central 68 % interval."""
         mean, std = self.warped(X)
         if noise:
-            std = np.hypot(std, self.posterior.noise)
+            std = np.hypot(std, self.widening * self.posterior.noise(mean))
         below, median, above = self.unwarp(np.array([mean - std, mean, mean + std]))
         return median, (above - below) / 2
 
@@ -67,6 +88,14 @@ class Process:
     def _unit(self, X: Array) -> Array:
         return (X - self.corner) / self.width
 
+    def theta_for(self, width: Array) -> Array:
+        """θ with the same length scales, for inputs that are scaled by another `width`."""
+        theta, at = self.posterior.parameters.theta.copy(), self.posterior.parameters.layout
+        theta[at.log_lengths] += np.log(self.width / width)
+        if at.oblique:
+            theta[at.direction] *= width / self.width
+        return theta
+
 
 class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
     """A Gaussian process with a length scale an input, tuned by its posterior density.
@@ -76,8 +105,9 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
     the output; the prediction is then the median. `noisy=False` interpolates, and `True` fits the
     noise, which the predicted deviation includes. `None` fits it too, unless a strategy knows its
     simulator to be exact. With `warm_start`, a fit starts from the last one's parameters.
-    `effects` adds a shrunk line and square of each input, and ties the length scales together;
-    `None` does so too, unless the strategy is `ei`. Each column of y gets its own process.
+    `effects` adds a shrunk cubic of each input, and ties the length scales together;
+    `None` does so too, unless the strategy is `ei`. `oblique` lets the data add a length scale
+    along one direction that is not an axis. Each column of y gets its own process.
     """
 
     max_points = 5000
@@ -91,9 +121,11 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         noisy: bool | None = None,
         warm_start: bool = False,
         effects: bool | None = None,
+        oblique: bool = True,
     ) -> None:
         self.kernel, self.trend, self.warp = kernel, trend, warp
         self.noisy, self.warm_start, self.effects = noisy, warm_start, effects
+        self.oblique = oblique
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = validate_data(self, X, y, multi_output=True, y_numeric=True, dtype=float)
@@ -107,6 +139,7 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
     def process(self, X: Array, y: Array, last: Process | None = None) -> Process:
         """The tuned model of one output, from arrays that are known to be sound."""
+        self._check_options()
         count, dimension = X.shape
         if count < 2:
             raise Unsuitable("needs at least 2 points, and has 1 sample")
@@ -120,21 +153,35 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         u = (y - low) / (span or 1)
         linear = self.trend == "linear" and count > dimension + 2
         noisy, effects = self.noisy is not False, self.effects is not False
-        prior = make_prior(dimension, self.kernel, noisy, self.warp, effects)
-        start = None
-        if last:
-            start = last.posterior.parameters.theta.copy()
-            start[Layout(dimension).log_lengths] = np.log(last.lengths / width)
-        theta = tune(X, trend_basis(X, linear), u, prior, start) if span else prior.mean
-        p = Parameters(theta, dimension)
-        return Process(corner, width, low, span, Posterior(X, p.output(u), p, linear))
+        priors = [  # without an oblique direction, then with one
+            make_prior(dimension, self.kernel, noisy, bool(self.warp), effects, oblique)
+            for oblique in ([False, True] if self.oblique and dimension > 1 else [False])
+        ]
+        H, before = trend_basis(X, linear), last.posterior.parameters.layout if last else None
+        resumed = next((each for each in priors if each.layout == before), None)
+        if not span:
+            p, decided = Parameters(priors[0].mean, priors[0].layout), 0.0
+        else:
+            if last and resumed:
+                found = tune(X, H, u, resumed, last.theta_for(width))
+            else:
+                found = tune_afresh(X, H, u, *priors)
+            p, decided = Parameters(found.theta, found.prior.layout), found.effective_parameters()
+        return Process(corner, width, low, span, Posterior(X, p.output(u), p, linear), decided)
+
+    def _check_options(self) -> None:
+        """Here, since scikit-learn lets `set_params` and assignment set anything."""
+        for name, allowed in OPTIONS.items():
+            if not any(getattr(self, name) == each for each in allowed):
+                raise InputError(f"option {name} = {getattr(self, name)!r}: not one of {allowed}")
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, dtype=float)
         chunks = np.array_split(X, min(len(X), 1 + len(X) * len(self.y_) // CHUNK))
         method = Process.predict_with_std if return_std else Process.predict
-        columns = [np.hstack([method(p, chunk) for chunk in chunks]) for p in self.processes_]
+        processes = [each.calibrated() for each in self.processes_]
+        columns = [np.hstack([method(p, chunk) for chunk in chunks]) for p in processes]
         answer = np.stack(columns, axis=-1) if self.y_.ndim == 2 else columns[0]
         return tuple(answer) if return_std else answer
 
@@ -156,5 +203,6 @@ class Kriging(GaussianProcess):
         noisy: bool | None = None,
         warm_start: bool = False,
         effects: bool | None = False,
+        oblique: bool = False,
     ) -> None:
-        super().__init__(kernel, trend, warp, noisy, warm_start, effects)
+        super().__init__(kernel, trend, warp, noisy, warm_start, effects, oblique)

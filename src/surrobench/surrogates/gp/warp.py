@@ -6,6 +6,8 @@ The bend c > 0 is a shifted logarithm, c < 0 its mirror image, and c → 0 chang
 [0, 1] the map goes on straight, so that no extrapolation grows exponentially.
 """
 
+import math
+
 import numpy as np
 
 from surrobench.core.types import Array
@@ -33,8 +35,11 @@ class Warp:
         w = np.log1p(stretched) / self.bend
         return w, ((stretched + u) / (1 + stretched) - w) / self.bend
 
-    def log_jacobian(self, w: Array, slope: Array) -> tuple[float, float]:
-        """J = Σ ln ∂w/∂u and ∂J/∂c, for one bend, from what `with_slope` gave."""
-        bend, gain, total = float(self.bend), float(self.gain), w.sum()
-        value = len(w) * np.log(gain / bend) - bend * total
-        return value, len(w) * (1 + 1 / gain - 1 / bend) - total - bend * slope.sum()
+    def slope_at(self, w: Array) -> Array:
+        """∂w/∂u where the map has the value `w`."""
+        return self.gain / self.bend * np.exp(-self.bend * np.minimum(np.maximum(w, 0), 1))
+
+    def log_slopes(self, w: Array, w_by_bend: Array) -> tuple[Array, Array]:
+        """ln ∂w/∂u and its derivative by c, for one bend, from what `with_slope` gave."""
+        bend, gain = float(self.bend), float(self.gain)
+        return math.log(gain / bend) - bend * w, (1 + 1 / gain - 1 / bend) - w - bend * w_by_bend
