@@ -30,7 +30,7 @@ from scipy.linalg import blas, lapack
 
 from surrobench.core.types import Array
 from surrobench.surrogates.gp.kernel import correlation_and_slopes, with_effects
-from surrobench.surrogates.gp.parameters import DEGREES, Parameters
+from surrobench.surrogates.gp.parameters import DEGREES, MIN_NUGGET, Parameters
 from surrobench.surrogates.gp.posterior import solve
 from surrobench.surrogates.gp.prior import Prior
 
@@ -54,8 +54,7 @@ def loss(theta: Array, X: Array, H: Array, u: Array, prior: Prior, work: Array) 
     k_by_distance.flat[:: n + 1] = 0  # it cancels below, but with round-off
     w, w_by_bend = p.output.with_slope(u)
     log_slopes, log_slopes_by_bend = p.output.log_slopes(w, w_by_bend)
-    nuggets = p.nuggets(w)
-    solved = solve(with_effects(k, E, E), nuggets, H, w, work[3])
+    solved = solve(with_effects(k, E, E), p.nuggets(w), H, w, work[3])
     alpha, variance, freedom = solved.alpha, solved.variance, max(n - H.shape[1], 1)
     value = freedom / 2 * math.log(variance) + np.log(solved.L.diagonal()).sum() - log_slopes.sum()
 
@@ -65,11 +64,13 @@ def loss(theta: Array, X: Array, H: Array, u: Array, prior: Prior, work: Array) 
     roughness_by_logit = p.roughness * (1 - p.roughness)
     V[:, at.logit_roughness] = roughness_by_logit * (k_by_roughness @ alpha)
     gradient[at.logit_roughness] = roughness_by_logit * np.vdot(inverse, k_by_roughness)
-    by_nuggets = nuggets * inverse.diagonal() / 2
-    V[:, at.log_nugget], gradient[at.log_nugget] = nuggets * alpha, by_nuggets.sum()
+    slopes, half_diagonal = np.exp(log_slopes), inverse.diagonal() / 2
+    V[:, at.log_nugget] = p.nugget * slopes * alpha
+    gradient[at.log_nugget] = p.nugget * slopes @ half_diagonal
     # Moving w by b changes σ² as much as a v of −2b does. The bend also moves the nuggets.
-    V[:, at.output_bend] = nuggets * alpha * log_slopes_by_bend - 2 * w_by_bend
-    gradient[at.output_bend] = (by_nuggets - 1) @ log_slopes_by_bend
+    nuggets_by_bend = (p.nugget - MIN_NUGGET) * slopes * log_slopes_by_bend
+    V[:, at.output_bend] = nuggets_by_bend * alpha - 2 * w_by_bend
+    gradient[at.output_bend] = nuggets_by_bend @ half_diagonal - log_slopes_by_bend.sum()
 
     pairs = _Pairs(Z, alpha, k_by_distance, np.multiply(inverse, k_by_distance, out=inverse))
     axes = slice(0, d)

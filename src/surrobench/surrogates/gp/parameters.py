@@ -9,6 +9,7 @@ import numpy as np
 from surrobench.core.types import Array
 from surrobench.surrogates.gp.warp import Warp
 
+MIN_NUGGET = 1e-10  # above the round-off of a Cholesky factor of 5,000 rows, about n ε = 1e-12
 DEGREES = 3  # of the effects: a line, a square and a cube of each input
 
 
@@ -82,7 +83,7 @@ class Parameters:
         Noise of one size on the warped scale, as relative noise is under a logarithm, would not
         grow. The first power lies between, and lost little to either in the tuning.
         """
-        return self.nugget * self.output.slope_at(w)
+        return MIN_NUGGET + (self.nugget - MIN_NUGGET) * self.output.slope_at(w)
 
     def _scaled(self, *legendre: Array) -> Array:
         """Legendre's polynomial of degree k has a variance of 1/(2k + 1) on [−1, 1]."""

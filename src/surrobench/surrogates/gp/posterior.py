@@ -8,8 +8,7 @@ from scipy.linalg import blas, lapack
 
 from surrobench.core.types import Array, Generator
 from surrobench.surrogates.gp.kernel import correlation, with_effects
-from surrobench.surrogates.gp.parameters import Parameters
-from surrobench.surrogates.gp.prior import MIN_NUGGET
+from surrobench.surrogates.gp.parameters import MIN_NUGGET, Parameters
 
 Features = tuple[Array, Array]  # Z and E
 

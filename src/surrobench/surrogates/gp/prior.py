@@ -8,9 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from surrobench.core.types import Array
-from surrobench.surrogates.gp.parameters import Layout, make_layout
-
-MIN_NUGGET = 1e-10  # above the round-off of a Cholesky factor of 5,000 rows, about n ε = 1e-12
+from surrobench.surrogates.gp.parameters import MIN_NUGGET, Layout, make_layout
 
 
 class Normal(NamedTuple):
@@ -30,7 +28,7 @@ SHARED_LENGTH_STD = 0.9  # of a part common to all ln lengths
 INPUT_BEND = Normal(0, 0.55, -8, 8, 2.2)
 LOGIT_ROUGHNESS = Normal(-1, 5, -16, 8, 3.3)
 LOG_NUGGET = Normal(-4.8, 6, math.log(MIN_NUGGET), 3, 4.4)
-OUTPUT_BEND = Normal(0, 1.7, -4, 4, 3.3)  # more would fit a cluster at a minimum and nothing else
+OUTPUT_BEND = Normal(0, 2, -4, 4, 3)  # more would fit a cluster at a minimum and nothing else
 LOG_INPUT_VARIANCE = Normal(0, 4, -20, 6, 3.3)  # wide, so that most inputs may have no effect
 LOG_DEGREE_VARIANCES = (
     Normal(0, 2.2, -20, 6, 3.3),
@@ -39,9 +37,10 @@ LOG_DEGREE_VARIANCES = (
 )
 DIRECTION_NORM = 3  # the root mean square length of the oblique direction
 
-# Without effects the kernel alone carries the response, so its lengths are shorter and unrelated.
-# Tuned on the runs of `ei` listed under "Tuning" in docs/performance.md.
+# Without effects the kernel alone carries the response, so its lengths are shorter and unrelated,
+# and its inputs bend more. Tuned on the runs of `ei` under "Tuning" in docs/performance.md.
 BARE_LOG_LENGTH, BARE_LENGTH_GROWTH = Normal(-1.4, 1, -5, 7, 1.5), 0.5
+BARE_INPUT_BEND = Normal(0, 1, -8, 8, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +68,7 @@ def make_prior(
         (LOG_LENGTH, LENGTH_GROWTH) if effects else (BARE_LOG_LENGTH, BARE_LENGTH_GROWTH)
     )
     rows[at.log_lengths] = length._replace(mean=length.mean + growth * math.log(dimension))
-    rows[at.input_bends] = INPUT_BEND if warp else fixed(0)
+    rows[at.input_bends] = (INPUT_BEND if effects else BARE_INPUT_BEND) if warp else fixed(0)
     roughness = {"blend": LOGIT_ROUGHNESS, "matern": fixed(30), "gaussian": fixed(-30)}
     rows[at.logit_roughness] = roughness[kernel]
     rows[at.log_nugget] = LOG_NUGGET if noisy else fixed(math.log(MIN_NUGGET))

@@ -43,3 +43,8 @@ class Warp:
         """ln ∂w/∂u and its derivative by c, for one bend, from what `with_slope` gave."""
         bend, gain = float(self.bend), float(self.gain)
         return math.log(gain / bend) - bend * w, (1 + 1 / gain - 1 / bend) - w - bend * w_by_bend
+
+    def log_jacobian(self, w: Array, w_by_bend: Array) -> tuple[float, float]:
+        """J = Σ ln ∂w/∂u and ∂J/∂c."""
+        values, by_bend = self.log_slopes(w, w_by_bend)
+        return values.sum(), by_bend.sum()
