@@ -11,7 +11,8 @@ import pandas as pd
 from surrobench.core.errors import InputError
 from surrobench.core.types import Array
 from surrobench.metrics import pareto
-from surrobench.results.optimisation.quality import ideal_and_nadir, shares_by_seed
+from surrobench.metrics.scales import ideal_and_nadir
+from surrobench.results.optimisation.quality import shares_by_seed
 from surrobench.tabular.failures import penalty_rows
 from surrobench.tabular.flags import infeasible_rows, run_states
 from surrobench.tabular.reader import read_table
@@ -92,11 +93,33 @@ def score(
             + f"Reference point {_point(far)}; hypervolume is "
             + ("normalised." if corner is None else "in the table's own units.")
         )
+        if known is None and corner is None:
+            notes += _reversals([labels for labels, _ in groups], best, ideal, extent)
         if len(target) and corner is not None and not (target < corner * signs).all(axis=1).any():
             notes.append("No point is better than the reference point in every objective.")
     table = pd.DataFrame(rows, columns=[*keys, *COLUMNS])
     table.attrs["notes"] = notes
     return table
+
+
+def _reversals(
+    labels: list[dict[str, Any]], fronts: list[Array], ideal: Array, extent: Array
+) -> Iterator[str]:
+    """Says so if the first group leads some other only on the scales that third ones set."""
+    volumes = [pareto.hypervolume((front - ideal) / extent) for front in fronts]
+    first, ahead = int(np.argmax(volumes)), []
+    names = ["/".join(map(str, each.values())) for each in labels]
+    for name, front in zip(names, fronts, strict=True):
+        pool = np.vstack([fronts[first], front])
+        low, high = ideal_and_nadir(pool[pareto.front_of(pool)], pool)
+        own, rival = (pareto.hypervolume((f - low) / (high - low)) for f in (fronts[first], front))
+        if rival > own and len(fronts) > 2:
+            ahead.append(name)
+    if ahead:
+        yield (
+            f"No clear winner: {names[first]} has the largest hypervolume, but on the scales of "
+            f"the two alone it is behind {', '.join(ahead[:3])}. Give a reference point."
+        )
 
 
 def _signs(objectives: Mapping[str, str]) -> Array:

@@ -17,8 +17,7 @@ from surrobench.metrics.pareto import (
     igd_plus,
     onvgr,
 )
-from surrobench.metrics.scales import ideal_and_nadir as ideal_and_nadir
-from surrobench.metrics.scales import largest_ordinary
+from surrobench.metrics.scales import ideal_and_nadir, largest_ordinary
 from surrobench.results.optimisation.results import Scales
 from surrobench.results.optimisation.trace import Trace
 
