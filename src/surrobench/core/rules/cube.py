@@ -1,6 +1,7 @@
 """The rules as functions on the unit cube of the free variables that they name."""
 
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,12 @@ class RuledCube:
         reals = {each.name for each, real in zip(space.variables, self.real, strict=True) if real}
         # Where a real variable can make room, an inequality holds to the last bit.
         self._slacks = [0 if each.names & reals and not each.equal else ROUND_OFF for each in rules]
+        with np.errstate(all="ignore"):
+            forms = np.array([_linear_form(each, space, constants) for each in rules])
+        self._linear = np.isfinite(forms).all(axis=1)
+        forms[~self._linear] = 0
+        self._A, self._b = forms[:, :-1], forms[:, -1]
+        self._fixed_size = np.abs(self._b) + [each.least_size for each in rules]
         self._solve_equalities()
 
     def values(self, U: Array, relaxed: bool = False) -> dict[str, Any]:
@@ -39,8 +46,14 @@ class RuledCube:
 
     def holds(self, U: Array, relaxed: bool = False) -> Array:
         """(points, rules)."""
-        values, rules = self.values(U, relaxed), zip(self.rules, self._slacks, strict=True)
-        return np.column_stack([each.holds(values, slack) for each, slack in rules])
+        values = self.values(U, relaxed)
+        excess, size = self._linear_excess(values)
+        holds = np.where(self.equal, np.abs(excess) <= ROUND_OFF * size, excess <= 0)
+        # On the edge of an inequality, the order of the additions decides.
+        on_edge = (np.abs(excess) <= 2 * ROUND_OFF * size).any(axis=0) & ~self.equal
+        for j in np.flatnonzero(on_edge | ~self._linear):
+            holds[:, j] = self.rules[j].holds(values, self._slacks[j])
+        return holds
 
     def obeys(self, U: Array) -> Array:
         return np.asarray(self.holds(U).all(axis=1))
@@ -48,8 +61,15 @@ class RuledCube:
     def excess(self, U: Array, relaxed: bool = False) -> tuple[Array, Array]:
         """Each rule's excess and the size of its terms, both (points, rules)."""
         values = self.values(U, relaxed)
-        excess, size = np.array([each.excess(values) for each in self.rules]).transpose(1, 2, 0)
+        excess, size = self._linear_excess(values)
+        for j in np.flatnonzero(~self._linear):
+            excess[:, j], size[:, j] = self.rules[j].excess(values)
         return excess, size
+
+    def _linear_excess(self, values: Mapping[str, Any]) -> tuple[Array, Array]:
+        """Of all linear rules in one product, as they may be many and long; 0 for the others."""
+        X = np.array([values[each.name] for each in self.space.variables], float).T
+        return X @ self._A.T + self._b, np.abs(X) @ np.abs(self._A.T) + self._fixed_size
 
     def linearised(self, U: Array) -> tuple[Array, Array, Array]:
         """At relaxed points: the excess, the size, and the slopes (points, rules, variables)."""
@@ -78,39 +98,51 @@ class RuledCube:
         return U
 
     def _solve_equalities(self) -> None:
-        """Write them as A·values + b = 0, and solve for the variables with the most values."""
+        """Solve them for the variables with the most values, and of those the widest effect."""
         variables, self.dependent = self.space.variables, list[int]()
+        for j in np.flatnonzero(self.equal & ~self._linear):
+            raise InputError(
+                f"rule {self.rules[j].text!r}: an equality must be linear in the variables; "
+                "compute one of them in the simulator, or write a band such as 0.99 <= … <= 1.01"
+            )
         if not self.equal.any():
             return
-        low, high = np.array([each.decode(np.array([0.0, 1.0])) for each in variables], float).T
-        shares = np.random.default_rng(0).random((64, len(low)))
-        shares = np.vstack([np.zeros(len(low)), np.eye(len(low)), shares, shares.round()])
-        probes = {
-            v.name: x for v, x in zip(variables, (low + shares * (high - low)).T, strict=True)
-        }
-        rows, offsets = [], []
-        for rule in (each for each in self.rules if each.equal):
-            excess, size = rule.excess(self._constants | probes)
-            with np.errstate(all="ignore"):
-                row = excess[1 : len(low) + 1] - excess[0]
-                linear = (np.abs(excess[0] + shares @ row - excess) <= 1e-10 * size).all()
-            if not (linear and np.isfinite(size).all()):
-                raise InputError(
-                    f"rule {rule.text!r}: an equality must be linear in the variables; compute one "
-                    "of them in the simulator, or write a band such as 0.99 <= … <= 1.01"
-                )
-            scale = np.abs(row).max() or 1
-            rows.append(row / scale)
-            offsets.append(excess[0] / scale)
-        A = np.array(rows)
+        widths = np.array([np.ptp(v.decode(np.array([0.0, 1.0]))) for v in variables], float)
+        scale = np.abs(self._A[self.equal] * widths).max(axis=1, initial=1e-300)
+        A, b = self._A[self.equal] * widths / scale[:, None], self._b[self.equal] / scale
 
         def preference(j: int) -> tuple[float, bool, float]:
             return -variables[j].levels, variables[j].scale == "log", -np.abs(A[:, j]).max()
 
-        for j in sorted(range(len(low)), key=preference):
+        for j in sorted(range(len(variables)), key=preference):
             if np.linalg.matrix_rank(A[:, [*self.dependent, j]], tol=1e-10) > len(self.dependent):
                 self.dependent.append(j)
-        inverse = -(high - low)[self.dependent, None] * np.linalg.pinv(A[:, self.dependent])
+        inverse = -widths[self.dependent, None] * np.linalg.pinv(A[:, self.dependent])
         A[:, self.dependent] = 0
-        self._weights = (inverse @ A / (high - low)).T
-        self._offsets = low[self.dependent] + inverse @ offsets - low @ self._weights
+        self._weights, self._offsets = (inverse @ A / widths).T, inverse @ b
+
+
+def _linear_form(rule: Rule, space: Space, constants: Mapping[str, Any]) -> Array:
+    """The excess as a coefficient of each variable, then a constant; NaN if it is not linear."""
+    basis = np.eye(space.dimension + 1)
+    forms = {each.name: row for each, row in zip(space.variables, basis, strict=False)}
+    stack: list[Array] = []
+    for step in rule.steps:
+        if isinstance(step, str):
+            stack.append(forms[step] if step in forms else constants[step] * basis[-1])
+        elif not isinstance(step, tuple):
+            stack.append(step * basis[-1])
+        else:
+            function, count = step
+            given = stack[-count:]
+            numbers = [each[-1] if not each[:-1].any() else np.nan for each in given]
+            if function in (np.add, np.subtract, np.negative, np.positive):
+                form = function(*given)
+            elif function is np.multiply and np.isnan(numbers[1]):
+                form = numbers[0] * given[1]
+            elif function in (np.multiply, np.divide):
+                form = function(given[0], numbers[1])
+            else:
+                form = (reduce(function, numbers) if count > 1 else function(*numbers)) * basis[-1]
+            stack[-count:] = [form]
+    return stack[0]
