@@ -51,7 +51,7 @@ class RuledCube:
         holds = np.where(self.equal, np.abs(excess) <= ROUND_OFF * size, excess <= 0)
         # On the edge of an inequality, the order of the additions decides.
         on_edge = (np.abs(excess) <= 2 * ROUND_OFF * size).any(axis=0) & ~self.equal
-        for j in np.flatnonzero(on_edge | ~self._linear):
+        for j in np.flatnonzero(on_edge | ~self._linear).tolist():
             holds[:, j] = self.rules[j].holds(values, self._slacks[j])
         return holds
 
@@ -62,7 +62,7 @@ class RuledCube:
         """Each rule's excess and the size of its terms, both (points, rules)."""
         values = self.values(U, relaxed)
         excess, size = self._linear_excess(values)
-        for j in np.flatnonzero(~self._linear):
+        for j in np.flatnonzero(~self._linear).tolist():
             excess[:, j], size[:, j] = self.rules[j].excess(values)
         return excess, size
 
@@ -100,7 +100,7 @@ class RuledCube:
     def _solve_equalities(self) -> None:
         """Solve them for the variables with the most values, and of those the widest effect."""
         variables, self.dependent = self.space.variables, list[int]()
-        for j in np.flatnonzero(self.equal & ~self._linear):
+        for j in np.flatnonzero(self.equal & ~self._linear).tolist():
             raise InputError(
                 f"rule {self.rules[j].text!r}: an equality must be linear in the variables; "
                 "compute one of them in the simulator, or write a band such as 0.99 <= … <= 1.01"
