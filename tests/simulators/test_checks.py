@@ -1,5 +1,6 @@
 """Solvers that are edited, noisy or out of order, with nothing declared."""
 
+import json
 import os
 
 import pytest
@@ -225,3 +226,17 @@ def test_a_function_that_is_not_thread_safe_gives_right_answers_side_by_side(ben
     function(bench, body, "outputs.process = {}")
     results = run(bench, budget=12, seeds=1, jobs=3)
     assert offsets(results) == {0} and results.evaluations["process"].nunique() > 1
+
+
+def test_a_check_never_breaks_a_rule_that_was_added_since(bench):
+    function(bench, "return x if x < 0.9 else None")
+    run(bench, ["grid"], budget=12, seeds=1)
+    bench.write("notes.txt", "")
+    before = bench.folder / "problem.toml"
+    before.write_text("rules = ['x >= 0.4', 'x <= 0.6']\n" + before.read_text())
+    (log,) = bench.results.glob("calls/*/calls.jsonl")
+    lines = len(log.read_text().splitlines())
+    run(bench)
+    new = [json.loads(line) for line in log.read_text().splitlines()[lines:]]
+    assert any(each.get("check") for each in new)
+    assert all(0.4 <= each["design"]["x"] <= 0.6 for each in new if "design" in each)

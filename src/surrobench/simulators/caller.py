@@ -69,6 +69,13 @@ class Caller:
         self.log.add([call := replace(self.call([design], [()])[0], check=True)])
         return call
 
+    def may_repeat(self, call: Call) -> bool:
+        """Whether its design is one of this problem, whose variables and rules may have changed."""
+        if call.design.keys() != {each.name for each in self.problem.variables}:
+            return False
+        designs = {name: np.array([value]) for name, value in call.design.items()}
+        return not (self.problem.rules and self.problem.broken_rules(designs)[0])
+
     def judged(self, call: Call) -> Call:
         """The call as a failure, if it answered with a penalty value."""
         names = [] if call.failure else [o.name for o in self.outputs if not o.shape]

@@ -48,7 +48,8 @@ def after_paying(caller: Caller, revision: str) -> None:
             REPEATS, len(log.successes)
         )
 
-    untried = log.successes and log.failures and log.failures[0].kind not in log.genuine
+    early = log.failures[0] if log.successes and log.failures else None
+    untried = early and early.kind not in log.genuine and caller.may_repeat(early)
     if lacks_repeats() or untried:
         with outages.checking(log):
             fresh = (c for c in outages.known_good(caller) if key_of(c.design) not in log.repeated)

@@ -30,7 +30,7 @@ def checking(log: CallLog) -> Iterator[None]:
 def known_good(caller: Caller) -> Iterator[Call]:
     """A success of each design that has had one, oldest first."""
     firsts = (calls[0] for calls in list(caller.log.successes.values()))
-    return (call for call in firsts if not caller.judged(call).failure)
+    return (call for call in firsts if caller.may_repeat(call) and not caller.judged(call).failure)
 
 
 def require_working(caller: Caller) -> None:
@@ -72,7 +72,7 @@ def examined(caller: Caller, calls: list[Call]) -> list[Call]:
 def retry_failures(caller: Caller, every_kind: bool) -> None:
     """Run one design again for each kind of failure, or each that was never seen to be genuine."""
     log = caller.log
-    for kind, old in {each.kind: each for each in log.failures}.items():
+    for kind, old in {each.kind: each for each in log.failures if caller.may_repeat(each)}.items():
         if kind not in log.genuine or (every_kind and not log.flaky):
             if caller.check(old.design).failure:
                 log.note("genuine", kind=kind)
