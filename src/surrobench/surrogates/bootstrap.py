@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from surrobench.core.types import Array, Count
 from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.make import make_surrogate
+from surrobench.surrogates.options import check_parameters
 
 
 def successor(fitted: Any) -> Any:
@@ -69,6 +70,7 @@ class Bootstrap(RegressorMixin, BaseEstimator):
         self.regressor, self.members, self.random_state = regressor, members, random_state
 
     def fit(self, X: Any, y: Any) -> Self:
+        check_parameters(self)
         X, y = validate_data(self, X, y, y_numeric=True)
         self.whole_ = make_surrogate(self.regressor)
         self.whole_.fit(X, y)

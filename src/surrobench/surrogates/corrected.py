@@ -18,6 +18,7 @@ from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.held_out import left_out_errors
 from surrobench.surrogates.low_fidelity import answers
 from surrobench.surrogates.make import Spec, inform, make_surrogate
+from surrobench.surrogates.options import check_parameters
 from surrobench.surrogates.scaled import merged
 from surrobench.surrogates.tuning import mean_square, subsample
 
@@ -75,6 +76,7 @@ class Corrected(RegressorMixin, BaseEstimator):
         return max(capabilities(make_surrogate(each)).min_points(dimension) for each in parts)
 
     def fit(self, X: Any, y: Any) -> Self:
+        check_parameters(self)
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
         X, y, _ = merged(X, y)
         self.model_, self.problem_ = _ready(self.model), self.problem

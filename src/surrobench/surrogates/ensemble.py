@@ -15,6 +15,7 @@ from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.folds import tuning_folds
 from surrobench.surrogates.held_out import held_out, left_out_errors
 from surrobench.surrogates.make import Spec, inform, make_surrogate
+from surrobench.surrogates.options import check_parameters
 from surrobench.surrogates.scaled import merged, need_points
 from surrobench.surrogates.weights import Rule, weights
 
@@ -59,6 +60,7 @@ class Ensemble(RegressorMixin, BaseEstimator):
         return [inform(make_surrogate(spec), **context) for spec in self.members]
 
     def fit(self, X: Any, y: Any) -> Self:
+        check_parameters(self)
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True, ensure_min_samples=2)
         X, means, point_of_row = merged(X, y)
         need_points(X, self.min_points(1))

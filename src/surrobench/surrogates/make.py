@@ -9,6 +9,7 @@ from sklearn.base import clone
 from surrobench.core.errors import InputError
 from surrobench.core.options import build
 from surrobench.surrogates import SURROGATES
+from surrobench.surrogates.options import check_parameters
 
 
 def make_surrogate(spec: Any, /, **options: Any) -> Any:
@@ -24,7 +25,11 @@ def make_surrogate(spec: Any, /, **options: Any) -> Any:
     if not (hasattr(target, "fit") and hasattr(target, "predict")):
         raise InputError(f"{spec!r} is not a regressor: it needs fit(X, y) and predict(X)")
     fresh = clone(target, safe=False)
-    return fresh.set_params(**options) if options else fresh
+    if options:
+        fresh.set_params(**options)
+    if type(fresh).__module__.startswith(__package__):  # others' annotations bind nobody
+        check_parameters(fresh)
+    return fresh
 
 
 def inform(estimator: Any, **context: Any) -> Any:

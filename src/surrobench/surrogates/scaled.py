@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array
+from surrobench.surrogates.options import check_parameters
 
 Settings = TypeVar("Settings")
 
@@ -34,6 +35,7 @@ class Scaled(RegressorMixin, BaseEstimator):
         raise NotImplementedError
 
     def fit(self, X: Any, y: Any) -> Self:
+        check_parameters(self)
         X, y = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
         y = y.astype(float)
         if len(y) < 2:

@@ -15,6 +15,7 @@ from surrobench.surrogates.fields.basis import Basis, decompose
 from surrobench.surrogates.fields.spline import best_spline
 from surrobench.surrogates.folds import tuning_folds
 from surrobench.surrogates.make import Spec, make_surrogate
+from surrobench.surrogates.options import check_parameters
 
 ENERGY = 0.99999  # kept by default where each mode costs a fit of its own
 MAX_BASES = 100
@@ -57,6 +58,7 @@ class Pod(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return capabilities(make_surrogate(self.regressor)).min_points(dimension)
 
     def fit(self, X: Any, y: Any) -> Self:
+        check_parameters(self)
         X, y = validate_snapshots(self, X, y)
         self.shape_ = y.shape[1:]
         self._fit(X, y)
