@@ -6,7 +6,7 @@ from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 from surrobench.surrogates.held_out import left_out_errors
 from surrobench.surrogates.make import make_surrogate
 from surrobench.surrogates.spacing import near_repeats
-from surrobench.surrogates.validation import half_widths
+from surrobench.surrogates.validation import calibrate
 
 
 @pytest.mark.parametrize("model", [LinearRegression(), make_surrogate("linear")])
@@ -39,5 +39,5 @@ def test_a_fine_sweep_is_no_repeat(levels):
 def test_intervals_cover_95_percent_however_few_the_rows(count):
     errors = np.random.default_rng(0).normal(size=(2000, count + 1))
     unknown = np.full(count, np.nan)
-    covered = [abs(e[0]) <= half_widths(e[1:], unknown, unknown[:1])[0] for e in errors]
+    covered = [abs(e[0]) <= calibrate(e[1:], unknown).factor for e in errors]
     assert 0.935 < np.mean(covered) < 0.975

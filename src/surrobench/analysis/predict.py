@@ -1,4 +1,4 @@
-"""Predict new rows with the surrogate that won, within intervals that its held-out errors set."""
+"""Refit the chosen surrogates, and predict new rows within intervals that held-out errors set."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,20 +8,69 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
+from surrobench.analysis.choice import Choice, held_out_rows
 from surrobench.core.errors import InputError
 from surrobench.core.problem import Problem, Split
 from surrobench.core.types import Array, Columns
-from surrobench.results.base import Results
+from surrobench.results.accuracy import AccuracyResults
 from surrobench.study.accuracy import model as models
-from surrobench.study.accuracy.samples import length, splits_of, usable
+from surrobench.study.accuracy.samples import length, usable
 from surrobench.study.accuracy.table import left_out, whole_table
-from surrobench.study.entry import Entry, build_surrogate
-from surrobench.surrogates.held_out import fitted, predictions
+from surrobench.surrogates.held_out import fitted
 from surrobench.surrogates.tuning import subsample
-from surrobench.surrogates.validation import half_widths
+from surrobench.surrogates.validation import (
+    Conformal,
+    Trial,
+    Validated,
+    ValidatedField,
+    interval_names,
+)
 from surrobench.tabular.columns import beside, read_designs
 
 MAX_PROBES = 2000  # held-out rows a fold whose distance to the training rows is measured
+
+
+def refit(
+    problem: Problem, splits: Sequence[Split], results: AccuracyResults, choice: Choice, model: Any
+) -> Validated | ValidatedField:
+    """`model` fitted to all the rows that `splits` were dealt from, with its errors on those."""
+    output, known = choice.output, usable(whole_table(splits[0].folds[0]), choice.output)
+    X, y = models.features(problem.space, known), known[output]
+    if y.ndim > 1:
+        return _refit_field(problem, results, choice, model, X, y)
+    limit = models.row_limit(model, results.stored.manifest.study.get("max_points"))
+    tested = held_out_rows(results, output, choice.method).groupby("design")
+    trials = [
+        _trial(problem, split, output, tested.get_group(split.name))
+        for split in splits
+        if split.name in tested.groups
+    ]
+    trials.sort(key=lambda each: -each.rmse)
+    return Validated(fitted(model, *subsample(X, y, limit)), X, trials)
+
+
+def _trial(problem: Problem, split: Split, output: str, rows: pd.DataFrame) -> Trial:
+    distances = []
+    for fold in split.folds:
+        train, test = (models.features(problem.space, usable(each, output)) for each in fold)
+        distances.append(KDTree(train).query(test[:MAX_PROBES])[0])
+    axes = [j for j, v in enumerate(problem.space.variables) if left_out(v.name) == split.name]
+    errors, std = (rows["true"] - rows["predicted"]).to_numpy(), rows["std"].to_numpy()
+    return Trial(split.name, errors, std, np.concatenate(distances), tuple(axes))
+
+
+def _refit_field(
+    problem: Problem, results: AccuracyResults, choice: Choice, model: Any, X: Array, y: Array
+) -> ValidatedField:
+    """Its interval is that of its hardest test."""
+    from surrobench.study.accuracy.fields import for_arrays
+
+    runs = results.runs
+    own = runs[(runs["output"] == choice.output) & (runs["method"] == choice.method)]
+    interval = Conformal(**results.samples[own["rmse"].idxmax()]["interval"])
+    whole = for_arrays(model, problem, choice.output)
+    whole.fit(X, y)
+    return ValidatedField(whole, interval)
 
 
 def read_new(problem: Problem, table: pd.DataFrame) -> dict[str, Array]:
@@ -32,8 +81,8 @@ def read_new(problem: Problem, table: pd.DataFrame) -> dict[str, Array]:
     return designs
 
 
-def _standing(problem: Problem, designs: Columns) -> tuple[Array, Array]:
-    """Which rows can be predicted, and why each lies beyond the table's ranges, if it does."""
+def _against_ranges(problem: Problem, designs: Columns) -> tuple[Array, Array]:
+    """Which rows can be predicted, and why each lies beyond the inputs' ranges, if it does."""
     able, why = np.ones(length(designs), dtype=bool), np.full(length(designs), "", dtype=object)
     for each in problem.variables:
         values = designs[each.name]
@@ -42,82 +91,52 @@ def _standing(problem: Problem, designs: Columns) -> tuple[Array, Array]:
             why[lost] = f"{each.name} is not one of the table's choices"
         else:
             lost = ~np.isfinite(values) | ((values <= 0) & (each.scale == "log"))
-            beyond = (values < each.low) | (values > each.high)
-            why[beyond & able] = f"{each.name} is beyond {each.low:g} to {each.high:g}"
+            low, high = (each.low, each.high) if each.held is None else (each.held, each.held)
+            beyond = (values < low) | (values > high)
+            why[beyond & able] = f"{each.name} is beyond {low:g} to {high:g}"
             why[np.isnan(values)] = f"{each.name} is missing"
         able &= ~lost
     return able, why
 
 
-def winner(results: Results, output: str, split: str) -> pd.Series | None:
-    """The row of `results.runs` with the least error."""
-    runs = results.runs
-    done = runs[(runs["output"] == output) & (runs["design"] == split) & (runs["status"] == "done")]
-    return done.loc[done["rmse"].idxmin()] if len(done) else None
-
-
-def _evidence(
-    results: Results, output: str, splits: Sequence[Split], data: Columns, new: Columns
-) -> tuple[list[Split], str]:
-    """The splits that resemble the new rows, and the surrogate to use.
-
-    On a grid, new rows may lie between levels, and the hardest such split then chooses.
-    """
-    between = {left_out(k) for k, values in new.items() if not np.isin(values, data[k]).all()}
-    like = [splits[0], *(split for split in splits[1:] if split.name in between)]
-    won = [best for s in like if (best := winner(results, output, s.name)) is not None]
-    if not won:
-        first = results.runs[results.runs["output"] == output].iloc[0]
-        why = f"{first['method']}: {first['reason']}"
-        raise InputError(f"no surrogate could be fitted to {output}, so none can predict it; {why}")
-    return like, max(won[1:] or won, key=lambda each: each["rmse"])["method"]
-
-
-def _half_widths(
-    results: Results, output: str, method: str, like: list[Split], std: Array
-) -> Array:
-    """The widest that any of the splits gives, since each may test rows that the others do not."""
-    rows = results.predictions
-    rows = rows[(rows["output"] == output) & (rows["method"] == method)]
-    parts = rows[rows["design"].isin([each.name for each in like])].groupby("design", observed=True)
-    held_out = [((p["true"] - p["predicted"]).to_numpy(), p["std"].to_numpy()) for _, p in parts]
-    return np.max([half_widths(*each, std) for each in held_out], axis=0)
-
-
-def _reach(problem: Problem, splits: list[Split], output: str) -> float:
-    """How far any held-out row lay from its training rows. No error was measured further out."""
-    reach = 0.0
-    for fold in (fold for split in splits for fold in split.folds):
-        train, test = (models.features(problem.space, usable(each, output)) for each in fold)
-        reach = KDTree(train).query(test[:MAX_PROBES])[0].max(initial=reach)
-    return reach * (1 + 1e-9)
+def predict_arrays(
+    problem: Problem, chosen: Mapping[str, Validated | ValidatedField], table: pd.DataFrame
+) -> dict[str, Array]:
+    """For each output y: `y`, `y_low` and `y_high`, NaN in a row that cannot be predicted."""
+    designs = read_new(problem, table)
+    able, found = _against_ranges(problem, designs)[0], dict[str, Array]()
+    X = models.features(problem.space, {name: values[able] for name, values in designs.items()})
+    for output in (each for each in problem.outputs if each.name in chosen):
+        columns = np.full((3, len(table), *output.shape), math.nan)
+        if able.any():
+            mean, half = chosen[output.name].predict(X)
+            columns[:, able] = mean, mean - half, mean + half
+        found |= dict(zip(interval_names(output.name), columns, strict=True))
+    return found
 
 
 def predict_rows(
-    problem: Problem, results: Results, surrogates: Mapping[str, Entry], table: pd.DataFrame
+    problem: Problem,
+    chosen: Mapping[str, Any],
+    methods: Mapping[str, str],
+    table: pd.DataFrame,
+    failed: Array,
 ) -> pd.DataFrame:
-    """`table` with each output's prediction, its interval and its surrogate, and `outside`."""
-    designs = read_new(problem, table)
-    able, why = _standing(problem, designs)
-    new = {name: values[able] for name, values in designs.items()}
-    inside = {name: values[why == ""] for name, values in designs.items()}
-    seed = int(results.runs["seed"].iloc[0])
-    splits = splits_of(problem, seed)
-    data = whole_table(splits[0])
+    """`table` with each output's prediction, its interval and its surrogate, and `outside`.
+
+    `failed` has the features of the solver's calls that failed.
+    """
+    predicted, designs = predict_arrays(problem, chosen, table), read_new(problem, table)
+    able, why = _against_ranges(problem, designs)
+    inside = np.flatnonzero(able & (why == ""))
+    X = models.features(problem.space, {name: values[inside] for name, values in designs.items()})
     added: dict[str, Any] = {}
-    for output in (each.name for each in problem.outputs):
-        like, method = _evidence(results, output, splits, data, inside)
-        columns = np.full((3, len(table)), math.nan)
-        if able.any():
-            known, X_new = usable(data, output), models.features(problem.space, new)
-            X = models.features(problem.space, known)
-            model = build_surrogate(surrogates[method], seed, problem=problem, output=output)
-            limit = models.row_limit(model, results.stored.manifest.study.get("max_points"))
-            mean, std = predictions(fitted(model, *subsample(X, known[output], limit)), X_new)
-            half = _half_widths(results, output, method, like, std)
-            columns[:, able] = mean, mean - half, mean + half
-            far = np.flatnonzero(able)[KDTree(X).query(X_new)[0] > _reach(problem, like, output)]
-            why[far] = [reason or "far from every row" for reason in why[far]]
-        added |= dict(zip([output, f"{output}_low", f"{output}_high"], columns, strict=True))
-        added[f"{output}_surrogate"] = method
+    for output, validated in chosen.items():
+        added |= {name: predicted[name] for name in interval_names(output)}
+        added[f"{output}_surrogate"] = methods[output]
+        if len(inside):
+            why[inside[validated.support.is_far(X)]] = "far from every row"
+        if len(inside) and len(failed):
+            nearer = KDTree(failed).query(X)[0] < KDTree(validated.X).query(X)[0]
+            why[inside[nearer]] = "the nearest call failed"
     return beside(table, added | {"outside": why != "", "outside_reason": why})

@@ -12,6 +12,7 @@ import typer
 from surrobench.cli.arguments import Jobs, Out
 from surrobench.cli.run import conclude
 from surrobench.cli.score import FailedValues
+from surrobench.core.errors import InputError
 
 
 def _listing(text: str, metavar: str = "COLUMNS") -> Any:
@@ -25,7 +26,12 @@ def _names(given: list[str] | None) -> list[str]:
 
 
 def fit(
-    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A file or a results folder.")],
+    table: Annotated[
+        Path,
+        typer.Argument(
+            metavar="TABLE", help="A file or a results folder; with --budget, a problem."
+        ),
+    ],
     inputs: Annotated[list[str] | None, _listing("X,Y, or 'rest' for every other column.")] = None,
     outputs: Annotated[list[str] | None, _listing("A,B: what to predict.")] = None,
     surrogates: Annotated[list[str] | None, _listing("Those to compare.", "NAMES")] = None,
@@ -35,36 +41,43 @@ def fit(
     predict: Annotated[
         Path | None, _listing("Print the winner's predictions for these rows, as CSV.", "NEW.csv")
     ] = None,
+    export: Annotated[
+        Path | None, _listing("Write the winners, for use without surrobench.", "MODEL.onnx")
+    ] = None,
+    budget: Annotated[
+        int | None, _listing("Spend N calls of the problem's solver, and fit to those.", "N")
+    ] = None,
     snapshots: Annotated[
         Path | None, _listing("The output: a field for each row, in .npy or a table.", "FILE")
     ] = None,
     max_points: Annotated[int, _listing("The most rows for a kernel method.", "N")] = 2000,
-    seed: Annotated[int, _listing("Deals the folds.", "K")] = 0,
+    seed: Annotated[int, _listing("Deals the folds, and draws the calls.", "K")] = 0,
     out: Out = None,
     jobs: Jobs = None,
 ) -> None:
-    """Compare surrogates on your own table by cross-validation."""
-    from surrobench import api
-    from surrobench.analysis.fit import Fit, new_rows, table_study
-    from surrobench.study.runner import completed
+    """Find the surrogate to use for your table or your solver, by cross-validation."""
+    from surrobench.analysis.fit import new_rows
+    from surrobench.api.fit import carried_out, planned
     from surrobench.tabular.export import to_csv
 
+    if predict and snapshots:
+        raise InputError("snapshots do not fit in a CSV row: predict them in Python, or --export")
     with redirect_stdout(sys.stderr):
-        study, problem = table_study(
-            table, _names(inputs), _names(outputs), surrogates=_names(surrogates),
+        study, problem = planned(
+            table, _names(inputs), _names(outputs), budget=budget, surrogates=_names(surrogates),
             group=_names(group), choices=_names(choices), snapshots=snapshots,
             failed_values=failed_value or (), max_points=max_points, seed=seed,
         )  # fmt: skip
         new = new_rows(problem, predict) if predict else None
-        _, folder, _ = api.located(study, out)
         command = shlex.join(["surrobench", *sys.argv[1:]])
-        with completed(study, folder, jobs=jobs, command=command) as cases:
-            results = api.reported(folder, cases, report=True)
-        predicted = None if new is None else Fit(results, study, problem).predict(new)
+        found = carried_out(study, problem, out, export, jobs=jobs, command=command)
+        predicted = None if new is None else found.predict(new)
+    if export:
+        print(f"Exported: {export}", file=sys.stderr)
     if predicted is not None:
         print(to_csv(predicted), end="")
         if outside := predicted["outside"].sum():
             warning = "lie outside the data, where the intervals do not hold"
             print(f"{outside:,} of {len(predicted):,} new rows {warning}.", file=sys.stderr)
     with redirect_stdout(sys.stderr) if predict else nullcontext():
-        conclude(results)
+        conclude(found.results)

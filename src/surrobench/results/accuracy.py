@@ -29,11 +29,29 @@ class AccuracyResults(Results):
     """The results of a study without strategies."""
 
     samples: dict[int, Any]  # by row of `runs`: what was kept to draw an array output or a map
+    # Whether they answer `fit`: one set of rows, held out in turn, and one surrogate to choose.
+    is_fit: bool
+    inputs: dict[int, Array]  # by row of `runs`, of a fit: see `inputs_of`
+    box_std: dict[int, Array]  # likewise, on a solver: the model's deviations over the box
+    ranges: dict[str, tuple[float, float]]  # of each output of a fit: its least and greatest value
+
+    def inputs_of(self, run: int) -> pd.DataFrame:
+        """The variables at each held-out row of one of a fit's `runs`."""
+        variables = self.stored.problem(self.runs.loc[run, "problem"]).variables
+        columns = {}
+        for each, values in zip(variables, self.inputs[run].T, strict=True):
+            if each.choices:
+                columns[each.name] = [each.choices[int(k)] for k in values]
+            else:
+                columns[each.name] = values.astype(int) if each.type == "integer" else values
+        return pd.DataFrame(columns)
 
 
 def read(stored: Stored) -> AccuracyResults:
     rows: list[dict[str, Any]] = []
     predictions, evaluations, by_fold, samples = [], [], {}, {}
+    inputs, box_std, ranges = {}, {}, {}
+    of_fit: list[bool] = []
     for label in stored.manifest.problems:
         problem, runs = stored.problem(label), list(stored.runs(label))
         for run in runs:
@@ -46,9 +64,18 @@ def read(stored: Stored) -> AccuracyResults:
             if sample := run.end.get("sample") or _designs(problem, kept):
                 samples[len(rows)] = sample
                 by_fold.setdefault(len(rows), dict(enumerate(sample.get("fold_rmse", ()), 1)))
+            if run.status == "done":
+                of_fit.append("range" in run.end)
+            if "range" in run.end:
+                ranges[run.labels["output"]] = tuple(run.end["range"])
+            if "values" in kept:
+                inputs[len(rows)] = kept["values"]
+            if "box_std" in kept:
+                box_std[len(rows)] = kept["box_std"]
             rows.append(_row(run, kept))
         evaluations.append(stack(_evaluations(problem, runs)))
     table = pd.DataFrame(rows).astype({"points": "Int64", "failures": "Int64"})
+    alone = len(table[["problem", "size", "seed"]].drop_duplicates()) == 1
     return AccuracyResults(
         stored,
         runs=table,
@@ -56,6 +83,10 @@ def read(stored: Stored) -> AccuracyResults:
         evaluations=pd.concat(evaluations, ignore_index=True),
         predictions=stack(predictions),
         samples=samples,
+        is_fit=alone and set(of_fit) == {True},
+        inputs=inputs,
+        box_std=box_std,
+        ranges=ranges,
     )
 
 
@@ -102,12 +133,16 @@ def _evaluations(problem: Definition, runs: list[StoredRun]) -> Iterator[dict[st
     for run in runs:
         who = {key: run.labels[key] for key in ("problem", "method", "design", "size", "seed")}
         records = [each for each in run.records if each["type"] == "evaluations"]
+        if records and "design" in records[0]:  # a fit's calls, which belong to no one surrogate
+            who |= dict.fromkeys(("method", "design"), records[0]["design"])
         if not records or tuple(who.values()) in seen:
             continue
         seen.add(tuple(who.values()))
         count = 0
         for record in records:
-            labels = who | {"role": record["role"]}
+            labels = who | {
+                "role": np.array(role) if type(role := record["role"]) is list else role
+            }
             columns = {k: np.array(v) for k, v in record["columns"].items()}
             failure = columns.pop("failure")
             yield (

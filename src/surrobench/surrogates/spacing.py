@@ -66,9 +66,9 @@ def clusters(X: Array, space: Space, near: Array) -> Clusters:
     return Clusters(groups[near], crowded, crowded and bool(np.median(sizes) <= 2))
 
 
-def box_points(space: Space) -> Array:
-    """The features of random designs, the same ones every time."""
-    return space.features(np.random.default_rng(0).random((PROBES, space.dimension)))
+def box_points(space: Space, count: int = PROBES) -> Array:
+    """The features of random legal designs, the same ones every time."""
+    return space.features(space.sample(count, np.random.default_rng(0)))
 
 
 def _within(X: Array, radius: float) -> Array:

@@ -29,6 +29,11 @@ def _clear_gain(rows: int) -> float:
     return 1 / (1 + 2 / math.sqrt(rows))
 
 
+def _single(X: Array) -> Array:
+    """Inputs in single precision, so that round-off does not decide the side of a split."""
+    return np.clip(X, 0, 1).astype(np.float32, order="C")
+
+
 class RandomForest(WithVariance):
     """The out-of-bag error chooses the share of inputs tried at a split, and the least leaf.
 
@@ -62,10 +67,10 @@ class RandomForest(WithVariance):
         return descend(error, [(1.0, 0.6, 0.3), (1, 4, 12)], start=(0, 0))
 
     def _predict(self, X: Array) -> Array:
-        return self.forest_.predict(np.clip(X, 0, 1))
+        return self.forest_.predict(_single(X))
 
     def _moments(self, X: Array) -> tuple[Array, Array]:
-        X = np.clip(X, 0, 1).astype(np.float32, order="C")  # as a tree takes them unchecked
+        X = _single(X)  # as a tree takes them unchecked
         each = np.array([tree.predict(X, check_input=False) for tree in self.forest_.estimators_])
         return each.mean(axis=0), each.var(axis=0) + self._pure_error() / len(self.scatter_)
 
@@ -92,7 +97,7 @@ class GradientBoosting(Scaled):
             self.booster_ = HistGradientBoostingRegressor(
                 learning_rate=RATE, max_iter=self.trees or 1000, max_depth=self.depth,
                 min_samples_leaf=10, early_stopping=not self.trees, random_state=self.random_state,
-            ).fit(X, y)  # fmt: skip
+            ).fit(_single(X), y)  # fmt: skip
         else:
             depth, trees = self._tuned(X, lambda: self._tune(X, y))
             self.booster_ = self._boost(X, y, depth, self.trees or trees, RATE)
@@ -126,4 +131,4 @@ class GradientBoosting(Scaled):
         return depth, math.ceil(trees * TUNING_RATE / RATE)
 
     def _predict(self, X: Array) -> Array:
-        return self.booster_.predict(np.clip(X, 0, 1))
+        return self.booster_.predict(_single(X))

@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from surrobench.analysis.choice import choices
 from surrobench.core.definition import Output
+from surrobench.report.answer import comparison, held_out_table
 from surrobench.report.digits import number
-from surrobench.report.section import Block, Chapter, Plot, Text, chapter_of
+from surrobench.report.section import Block, Chapter, Download, Plot, Text, chapter_of
 from surrobench.report.style import GREY, Look, label, legend, looks, panels, short
 from surrobench.report.table import Table
 from surrobench.results.accuracy import AccuracyResults
 from surrobench.results.base import Contest
+from surrobench.tabular.export import to_csv
 from surrobench.tabular.records import listed
 
 if TYPE_CHECKING:
@@ -29,6 +32,9 @@ MAX_PANELS, MAX_COLUMNS, MAX_DOTS = 9, 7, 1500
 
 
 def section(results: AccuracyResults) -> Iterator[Block]:
+    if results.is_fit:
+        yield Chapter("Verdict")
+        yield from (comparison(results, each) for each in choices(results).values())
     done = results.runs[results.runs["status"] == "done"]
     for name, runs in done.groupby("problem", sort=False):
         problem = results.problems[name]
@@ -37,6 +43,9 @@ def section(results: AccuracyResults) -> Iterator[Block]:
             continue
         own_splits = results.stored.manifest.problems[name].own_splits
         yield chapter_of(name)
+        if results.is_fit:
+            yield Text("The held-out predictions of every surrogate, with their inputs:")
+            yield Download("held-out-predictions", "csv", to_csv(held_out_table(results)))
         for i, output in enumerate(outputs):
             own = runs[runs["output"] == output.name]
             yield from _between_levels(results, own)
@@ -162,6 +171,8 @@ def _parity(results: AccuracyResults, output: Output, runs: pd.DataFrame) -> Plo
     runs = runs[runs["design"] == runs["design"].iloc[0]]
     runs = runs[runs["size"] == runs["size"].max()]
     best = runs.groupby("method")["rmse"].median().nsmallest(3).index
+    if results.is_fit:  # the chosen one first
+        best = choices(results)[output.name].rmse[runs["design"].iloc[0]].dropna().index[:3]
     shown = runs.drop_duplicates("method").set_index("method", drop=False).loc[best]
     first = shown.iloc[0]
     return Plot(

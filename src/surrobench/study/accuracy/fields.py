@@ -8,6 +8,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,10 @@ from surrobench.study.accuracy.field_sample import Shown, sample_of
 from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.fields.pod import Pod
 from surrobench.surrogates.make import make_surrogate
+from surrobench.surrogates.validation import calibrate
 
 BLOCK = 2_000_000  # values predicted at once
+CALIBRATING = 100  # values of each test run whose errors set the interval
 
 
 def assess_field(
@@ -44,7 +47,7 @@ def assess_field(
     def assess(X: Array, train: Columns, X_test: Array, test: Columns) -> tuple[float, ...]:
         """The fold's RMSE, modes and seconds. Its snapshots and its model are freed on return."""
         train, test = ({k: each[k] for k in {source, output.name}} for each in (train, test))
-        fitted, start = _for_arrays(model, problem, source), time.process_time()
+        fitted, start = for_arrays(model, problem, source), time.process_time()
         fitted.fit(X, train[source])
         seconds = time.process_time() - start
         rows, before = max(BLOCK // test[source][0].size, 1), errors.sums["rmse"]
@@ -58,10 +61,12 @@ def assess_field(
 
     by_fold, modes, seconds = zip(*(assess(*fold) for fold in folds), strict=True)
     costs = {"modes": float(np.median(modes)), "fit_seconds": sum(seconds) / len(folds)}
-    return errors.scores() | costs, sample | {"learned_from": source, "fold_rmse": list(by_fold)}
+    interval = asdict(calibrate(*np.hstack(errors.some)))
+    sample |= {"learned_from": source, "fold_rmse": list(by_fold), "interval": interval}
+    return errors.scores() | costs, sample
 
 
-def _for_arrays(model: Any, problem: Problem, output: str) -> Any:
+def for_arrays(model: Any, problem: Problem, output: str) -> Any:
     """A fresh copy of the model; inside `pod` if it predicts only numbers."""
     fresh = make_surrogate(model)
     takes = fresh.get_params(deep=False) if hasattr(fresh, "get_params") else {}
@@ -91,6 +96,8 @@ class _Errors:
         self.sums: dict[str, Any] = defaultdict(float)
         self.origin: Array | None = None
         self.runs, self.largest = 0, 0.0
+        self.some: list[Array] = []  # of the errors, above their predicted deviations
+        self.rng = np.random.default_rng(0)
 
     def add(self, shown: Shown) -> None:
         true, predicted, projected, std = (each.reshape(len(each), -1) for each in shown)
@@ -99,6 +106,8 @@ class _Errors:
         error, shifted = np.abs(predicted - true, dtype=float), true - self.origin
         self.runs += len(true)
         self.largest = max(self.largest, error.max())
+        at = self.rng.integers(true.shape[1], size=(len(true), min(CALIBRATING, true.shape[1])))
+        self.some.append(np.array([np.take_along_axis(a, at, 1).ravel() for a in (error, std)]))
         self.sums["shift"] += shifted.sum(axis=0)
         for name, values in {
             "shift_square": shifted,

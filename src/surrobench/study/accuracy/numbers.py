@@ -7,13 +7,14 @@ import numpy as np
 
 from surrobench.core.errors import Unsuitable
 from surrobench.core.problem import Problem
-from surrobench.core.types import Array
+from surrobench.core.space import Variable
+from surrobench.core.types import Array, Columns
 from surrobench.metrics.errors import press
 from surrobench.storage.journal import Journal
 from surrobench.study.accuracy import model as models
 from surrobench.study.accuracy.samples import Fold, length
 from surrobench.surrogates.capabilities import capabilities
-from surrobench.surrogates.held_out import each_fold, left_out_errors
+from surrobench.surrogates.held_out import each_fold, left_out_errors, predictions
 from surrobench.surrogates.spacing import near_repeats
 from surrobench.surrogates.tuning import subsample
 from surrobench.tabular.records import ROW
@@ -27,12 +28,17 @@ def assess_number(
     journal: Journal,
     refit: bool,
     max_points: int | None,
+    keep_inputs: bool = False,
+    box: Array | None = None,
 ) -> dict[str, Any]:
-    """Keep the predictions beside the journal: the errors are derived from them on reading."""
+    """Keep the predictions beside the journal: the errors are derived from them on reading.
+
+    The first fold's model also gives its standard deviation at the features `box`.
+    """
     space = models.input_space(problem, folds[0])
     limit = models.row_limit(model, max_points)
     kept: list[dict[str, Array]] = []
-    facts = []
+    facts, arrays = [], dict[str, Any]()
     data = (
         (*subsample(models.features(space, a), a[output], limit), models.features(space, b))
         for a, b in folds
@@ -51,11 +57,23 @@ def assess_number(
         })  # fmt: skip
         if problem.draw_fit:
             kept[-1]["inputs"] = space.encode(test)
+        if box is not None and len(box) and not k:
+            arrays["box_std"] = predictions(each.model, box)[1]
+        if keep_inputs:
+            kept[-1]["values"] = np.column_stack([_as_numbers(v, test) for v in problem.variables])
         journal.write({"type": "fold"}, progress=(k + 1) / (len(folds) + 1))
-    arrays: dict[str, Any] = {k: np.concatenate([each[k] for each in kept]) for k in kept[0]}
+    arrays |= {k: np.concatenate([each[k] for each in kept]) for k in kept[0]}
     np.savez_compressed(journal.path.with_suffix(".npz"), **arrays)
     points, seconds, squares, gmse = np.mean(facts, axis=0).tolist()
     scores = {"points": round(points), "fit_seconds": seconds, "press": squares, "gmse": gmse}
     most = max(length(train) for train, _ in folds)
     reason = f"fitted to a random {limit:,} of {most:,} training rows" if most > limit else ""
     return {"scores": scores, "reason": reason, "ensemble": capabilities(model).is_ensemble}
+
+
+def _as_numbers(variable: Variable, table: Columns) -> Array:
+    """Its values exactly; of a choice, their positions in its list."""
+    values = table[variable.name].tolist()
+    return np.array(
+        list(map(variable.choices.index, values)) if variable.choices else values, float
+    )

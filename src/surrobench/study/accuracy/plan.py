@@ -13,7 +13,9 @@ from surrobench.core.hashing import digest
 from surrobench.core.options import check_options
 from surrobench.core.problem import Problem
 from surrobench.designs import DESIGNS
+from surrobench.designs.adaptive import adaptive
 from surrobench.storage.keys import key
+from surrobench.study.accuracy.adaptive import TESTS, Adaptive, Spent
 from surrobench.study.accuracy.run import AccuracyRun
 from surrobench.study.accuracy.samples import Drawn, Own, lacks_outputs, length, splits_of
 from surrobench.study.case import Case
@@ -36,7 +38,7 @@ class _Sample:
     design: str
     size: int
     seed: int
-    source: Drawn | Own
+    source: Drawn | Own | Adaptive | Spent
     fingerprint: str
     calls: int
     skip: str = ""
@@ -67,7 +69,10 @@ def plan(study: Study, cases: Sequence[Case]) -> Plan:
         else:
             test_size = study.test_size or (1000 if problem.cheap else 30)
             extra[case.label] = case.recorded(test_size=test_size)
-            samples = list(_drawn(study, problem, test_size))
+            samples = list(_drawn(study, problem, test_size, outputs))
+            if spent := [each.source for each in samples if isinstance(each.source, Spent)]:
+                noted = replace(problem, notes=(*problem.notes, spent[0].note))
+                extra[case.label] = replace(case.recorded(own_splits=True), definition=noted)
         surrogates = parse_entries("surrogate", study.surrogates or _defaults(outputs), study.base)
         check_size(len(tasks) + len(samples) * len(outputs) * len(surrogates))
         tasks += _runs(study, case, samples, outputs, surrogates)
@@ -103,7 +108,9 @@ def _own(problem: Problem, seed: int) -> Iterator[_Sample]:
         yield _Sample(split.name, size, seed + replicate, Own(i, seed), fingerprint, calls)
 
 
-def _drawn(study: Study, problem: Problem, test_size: int) -> Iterator[_Sample]:
+def _drawn(
+    study: Study, problem: Problem, test_size: int, outputs: list[Output]
+) -> Iterator[_Sample]:
     """A structured design has its own size, so two wishes may give one sample, or one refusal."""
     per_variable = (5, 10, 20) if problem.cheap else (10,)
     sizes = study.sizes or [min(k * max(problem.space.dimension, 2), 500) for k in per_variable]
@@ -112,15 +119,29 @@ def _drawn(study: Study, problem: Problem, test_size: int) -> Iterator[_Sample]:
     test_calls = test_size
     for design in designs:
         with design.blamed():
-            check_options(design.target(DESIGNS), design.options)
+            options = check_options(design.target(DESIGNS), design.options)
+        if design.target(DESIGNS) is adaptive:
+            for size in dict.fromkeys(sizes):
+                with design.blamed():
+                    source = Adaptive.of(problem, outputs, size, test_size)
+                    tests = Spent.each_test(source, **options) if options else []
+                for seed in study.seeds:
+                    for each in tests:
+                        calls = 0 if each.test else size
+                        yield _Sample(TESTS[each.test], size, seed, each, digest(repr(each)), calls)
+                    if not tests:
+                        mark = digest(repr(source))
+                        yield _Sample(design.label, size, seed, source, mark, size + test_calls)
+                        test_calls *= problem.cheap
+            continue
         code, seen = design.code(DESIGNS), set()
         for wish in sizes:
-            source = Drawn(design, wish, test_size)
-            sample = _sized(problem, source, study.seeds[0], digest(code, wish, test_size))
+            drawn = Drawn(design, wish, test_size)
+            sample = _sized(problem, drawn, study.seeds[0], digest(code, wish, test_size))
             if (outcome := sample.skip or sample.size) in seen:
                 continue
             seen.add(outcome)
-            again = sample.skip or _repeats(problem, source)
+            again = sample.skip or _repeats(problem, drawn)
             for seed in study.seeds:
                 skip = sample.skip if seed == sample.seed else again
                 yield replace(sample, seed=seed, skip=skip, calls=sample.size + test_calls)

@@ -15,8 +15,10 @@ from surrobench.storage.calls import Draw
 from surrobench.storage.journal import Journal, Record
 from surrobench.study.accuracy import model as models
 from surrobench.study.accuracy import samples
+from surrobench.study.accuracy.adaptive import Adaptive, Spent, answering_box
 from surrobench.study.accuracy.numbers import assess_number
 from surrobench.study.accuracy.samples import Drawn, Fold, Own, length
+from surrobench.study.accuracy.table import is_of_a_table, whole_table
 from surrobench.study.case import Case, Simulate
 from surrobench.study.entry import Entry, build_surrogate
 
@@ -30,7 +32,7 @@ class AccuracyRun:
     calls: int  # a sample's calls are counted on the first run that uses it
     case: Case
     surrogate: Entry
-    source: Drawn | Own
+    source: Drawn | Own | Adaptive | Spent
     refit: bool  # for PRESS, where it has no closed form
     max_points: int | None
 
@@ -51,22 +53,30 @@ class AccuracyRun:
     ) -> dict[str, Any]:
         output = next(each for each in problem.outputs if each.name == self.labels["output"])
         whole = self._gather(problem, simulator, journal.write)
+        all_rows = is_of_a_table(whole[0])
         folds = [(samples.usable(a, output.name), samples.usable(b, output.name)) for a, b in whole]
         # Every row of a cross-validation is in its first fold, on one side or the other.
         failures = sum(map(length, whole[0])) - sum(map(length, folds[0]))
         journal.write({"type": "data", "failures": failures})
         if not (folds := [fold for fold in folds if length(fold[1])]):
             raise Unsuitable("no test point has this output")
+        facts = {}
+        if all_rows:
+            values = whole_table(whole[0])[output.name]
+            facts["range"] = [float(np.nanmin(values)), float(np.nanmax(values))]
         if not output.shape:
-            return assess_number(
-                model, problem, output.name, folds, journal, self.refit, self.max_points
-            )
+            is_spent = isinstance(self.source, Spent)
+            box = answering_box(problem, whole_table(whole[0])) if is_spent else None
+            return facts | assess_number(
+                model, problem, output.name, folds, journal, self.refit, self.max_points,
+                keep_inputs=all_rows, box=box,
+            )  # fmt: skip
         from surrobench.study.accuracy.fields import assess_field
 
         inputs = partial(models.features, models.input_space(problem, folds[0]))
         parts = [(inputs(train), train, inputs(test), test) for train, test in folds]
         scores, sample = assess_field(model, problem, output, parts)
-        return {"scores": scores | {"points": length(folds[0][0])}, "sample": sample}
+        return facts | {"scores": scores | {"points": length(folds[0][0])}, "sample": sample}
 
     def _gather(
         self,
@@ -88,8 +98,17 @@ class AccuracyRun:
                 write({"type": "evaluations", "role": role, "columns": columns})
             return known
 
-        seed = self.labels["seed"]
-        return [
-            (samples.with_noise(problem, answered(train, "training"), seed), answered(test, "test"))
-            for train, test in self.source.folds(problem, seed)
-        ]
+        seed, source = self.labels["seed"], self.source
+        if isinstance(source, Drawn | Own):
+            return [
+                (samples.with_noise(problem, answered(a, "training"), seed), answered(b, "test"))
+                for a, b in source.folds(problem, seed)
+            ]
+        calls = source.calls(problem, seed, simulator, self.case.require_answer)
+        columns = {k: v.tolist() for k, v in calls.items() if v.ndim == 1}
+        if isinstance(source, Adaptive):
+            write({"type": "evaluations", "role": "training", "columns": columns})
+            return [(calls, answered(source.test_points(problem, seed, calls), "test"))]
+        roles = np.where(source.is_test(calls), "test", "training").tolist()
+        write({"type": "evaluations", "design": "adaptive", "role": roles, "columns": columns})
+        return list(source.splits(problem, seed, calls)[source.test].folds)

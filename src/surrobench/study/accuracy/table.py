@@ -184,7 +184,7 @@ def _advice(first: str, groups: Array, near: Array, axes: list[str]) -> list[str
     if axes:
         notes.append(
             "The table is a grid, where random folds flatter: a held-out row has neighbours on "
-            f"its own level. For the error between levels of {listed(axes)}, read 'left out'."
+            f"its own level. So whole levels of {listed(axes)} are also left out."
         )
     notes.append(
         "Random folds give the error among these rows. If rows come in families, such as one "
@@ -213,18 +213,25 @@ class _Rows(Mapping[str, Array]):
         return len(self.columns)
 
 
-def whole_table(split: Split) -> Columns:
-    """All the rows from which one of a table's splits was dealt."""
-    train, _ = split.folds[0]
+def is_of_a_table(fold: tuple[Columns, Columns]) -> bool:
+    return isinstance(fold[0], _Rows)
+
+
+def whole_table(fold: tuple[Columns, Columns]) -> Columns:
+    """All the rows from which one of a table's folds was dealt."""
+    train, _ = fold
     assert isinstance(train, _Rows)
     return train.columns
+
+
+def split_of(name: str, columns: Columns, dealt: Sequence[folds.Fold]) -> Split:
+    return Split(name, [(_Rows(columns, train), _Rows(columns, test)) for train, test in dealt])
 
 
 def _splits(
     columns: Columns, first: str, groups: Array, axes: Sequence[str], rng: Generator
 ) -> list[Split]:
-    rows = partial(_Rows, columns)
     deal = folds.cluster_folds if first == OVER_THE_BOX else folds.random_folds
     dealt = {first: deal(groups, rng)}
     dealt |= {left_out(axis): folds.level_folds(columns[axis]) for axis in axes}
-    return [Split(name, [(rows(a), rows(b)) for a, b in each]) for name, each in dealt.items()]
+    return [split_of(name, columns, each) for name, each in dealt.items()]
