@@ -4,8 +4,10 @@ Each output gets a Gaussian process. Its intervals come from held-out calls and 
 process alone, since a search gathers its calls in one place and leaves most of the box unseen.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import cast
 
 import numpy as np
@@ -16,7 +18,8 @@ from surrobench.analysis.sources import TYPICAL, Region, Source, Sources
 from surrobench.core.errors import Unsuitable
 from surrobench.core.history import Outcome
 from surrobench.core.problem import Problem
-from surrobench.core.space import Variable
+from surrobench.core.rules.parse import Rule, parse_rules
+from surrobench.core.space import Space, Variable
 from surrobench.core.types import Array
 from surrobench.results.design import DesignResults
 from surrobench.strategies.model_based.outliers import without_outliers
@@ -36,7 +39,7 @@ class Slice:
     """An output along one variable, the others being the design's."""
 
     values: Array  # of the variable, in its own units
-    predicted: Array
+    predicted: Array  # NaN where a rule is broken
     margin: Array  # half the 95 % interval; infinite far from the calls
 
 
@@ -62,9 +65,8 @@ class Explanation:
         history, problem = self.results.history, self.results.problem
         at_case = (np.abs(history.conditions - history.held) < 1e-12).all(axis=1)
         rows = np.flatnonzero(at_case & ~without_outliers(history)[0].failed)
-        rows = rows[
-            useful_rows(Outcome(*(a[rows] for a in (history.X, history.F, history.G))), MOST_ROWS)
-        ]
+        answered = Outcome(history.X[rows], history.F[rows], history.G[rows])
+        rows = rows[useful_rows(answered, problem.space, MOST_ROWS)]
         X, models = problem.space.features(history.X[rows]), {}
         names = [each.name for each in problem.objectives] + [k for k, _, _ in problem.limits]
         for name in list(dict.fromkeys(names))[:MOST_OUTPUTS]:
@@ -79,40 +81,52 @@ class Explanation:
                 models[name] = model
         return models
 
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        problem = self.results.problem
+        return parse_rules(problem.rules, problem.variables)
+
     def along(self, output: str, variable: Variable, coordinates: Array | None = None) -> Slice:
+        """Where it is one of an equality's variables, the others give way as little as they can."""
         space, model = self.results.problem.space, self.models[output]
         j = space.variables.index(variable)
         if coordinates is None:
-            count = POINTS if not variable.choices else int(variable.levels)
-            coordinates = (np.arange(count) + 0.5) / count
-            coordinates = np.r_[0, coordinates, 1, self.point[j]]
+            count = int(variable.levels) if variable.choices else POINTS
+            coordinates = np.r_[0, (np.arange(count) + 0.5) / count, 1, self.point[j]]
         U = np.tile(self.point, (len(coordinates), 1))
         U[:, j] = coordinates
-        U = np.unique(space.snap(U), axis=0)
-        X = space.features(U)
-        return Slice(variable.decode(U[:, j]), np.ravel(model.model.predict(X)), model.margin(X))
+        tied = any(each.equal and variable.name in each.names for each in self.rules)
+        U = np.unique((space if tied else Space(space.variables)).snap(U), axis=0)
+        U = U[np.argsort(U[:, j], kind="stable")]
+        X, legal = space.features(U), space.contains(U)
+        predicted = np.where(legal, np.ravel(model.model.predict(X)), np.nan)
+        return Slice(variable.decode(U[:, j]), predicted, model.margin(X))
 
     def effects(self) -> pd.DataFrame:
-        """The larger change of each output when one variable moves a `STEP` up or down.
+        """The largest change of each output when one variable moves up to a `STEP` up or down.
 
-        A variable of few values moves to the next, and a choice among names to any other.
+        A variable of few values moves to the next, and a choice among names to any other. The
+        change is NaN where the rules allow no such move.
         """
         rows = []
         for output in self.models:
             for variable, u in zip(self.results.problem.space.variables, self.point, strict=True):
-                step = max(STEP, 1 / variable.levels)
-                moved = self.along(
-                    output, variable, None if variable.unordered else u + np.array([-step, step])
-                )
+                near = u + STEP * np.array([-1, -0.3, 0.3, 1])
+                if variable.levels < math.inf:
+                    near = np.r_[near, *(variable.neighbour(np.array([u]), s) for s in (-1, 1))]
+                moved = self.along(output, variable, None if variable.unordered else near)
                 changes = moved.predicted - self.along(output, variable, np.array([u])).predicted
-                k = np.abs(changes).argmax()
+                changes[moved.values == self.design[variable.name]] = np.nan
+                sizes = np.nan_to_num(np.abs(changes), nan=-1)
+                k = np.lexsort((sizes, sizes > moved.margin))[-1]  # one that is shown, if any is
                 rows.append((output, variable.name, moved.values[k], changes[k], moved.margin[k]))
         return pd.DataFrame(rows, columns=["output", "variable", "moved to", "change", "margin"])
 
     def indices(self) -> pd.DataFrame:
-        """Sobol indices over the whole box, as `sensitivity` gives them."""
+        """Sobol indices over the whole box, as `sensitivity` gives them; none under rules."""
         problem, models = cast(Problem, self.results.problem), self.models.values()
-        space = problem.space
+        if (space := problem.space).region:
+            return pd.DataFrame(columns=COLUMNS)
 
         def predict(U: Array) -> Array:
             return np.column_stack([each.model.predict(space.features(U)) for each in models])
@@ -125,8 +139,25 @@ class Explanation:
         source = Source("gp", predict, margin, 0, np.array([each.r2 for each in models]))
         return pd.DataFrame(_rows(region, source, SAMPLES, Sources(quiet=True)), columns=COLUMNS)
 
+    def _blocks_a_step(self, output: str, bound: float, factor: float) -> bool:
+        """Whether a discrete variable's next value would improve an objective, and break this."""
+        problem = self.results.problem
+        for variable, u in zip(problem.space.variables, self.point, strict=True):
+            if variable.levels == math.inf or variable.unordered or output not in self.models:
+                continue
+            near = np.concatenate([variable.neighbour(np.array([u]), sign) for sign in (-1, 1)])
+            limited = self.along(output, variable, near)
+            breaks = np.sign(factor) * (limited.predicted - bound) > limited.margin
+            for objective, sign in zip(problem.objectives, problem.signs, strict=True):
+                if objective.name in self.models:
+                    moved = self.along(objective.name, variable, near)
+                    gain = sign * (self.design[objective.name] - moved.predicted)
+                    if (breaks & (gain > moved.margin)).any():
+                        return True
+        return False
+
     def limits(self) -> pd.DataFrame:
-        """A row for each constraint's limit, and for each bound that the design lies on."""
+        """A row for each constraint's limit and rule, and each bound that the design lies on."""
         problem, history, rows = self.results.problem, self.results.history, []
         for name, bound, factor in problem.limits:
             value, seen = self.design[name], history.outputs[name]
@@ -137,9 +168,14 @@ class Explanation:
                 value = self.models[name].model.predict(X)[0]
                 near += min(self.models[name].margin(X)[0], extent)
             slack = np.sign(factor) * (bound - value)
-            rows.append((name, "≤" if factor > 0 else "≥", bound, value, slack, slack <= near))
+            binds = slack <= near or self._blocks_a_step(name, bound, factor)
+            rows.append((name, "≤" if factor > 0 else "≥", bound, value, slack, binds))
+        for text, rules in groupby((r for r in self.rules if not r.equal), lambda r: r.text):
+            excess, size = max(rule.excess(self.design) for rule in rules)
+            rows.append((text, "", np.nan, np.nan, -excess + 0.0, -excess <= BINDS * size / 2))
         for each in problem.space.variables:
-            for side, bound in () if each.choices else (("≥", each.low), ("≤", each.high)):
+            low, high = each.decode(np.array([0.0, 1.0]))
+            for side, bound in () if each.choices else (("≥", low), ("≤", high)):
                 value = self.design[each.name]
                 if abs(np.diff(each.encode(np.array([value, bound])))[0]) <= BINDS / 10:
                     rows.append((each.name, side, bound, value, abs(value - bound), True))

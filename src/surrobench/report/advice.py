@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from surrobench.analysis.explain import Explanation
-from surrobench.report.digits import count, number
+from surrobench.report.digits import count, number, percent
 from surrobench.report.names import listed, settings
 from surrobench.report.section import Finding
 from surrobench.results.base import Results
 from surrobench.results.design import DesignResults
-from surrobench.study.design.stopping import SETTLED
+from surrobench.study.design.stopping import GAIN
 
 MOST_VARIABLES = 12  # in a sentence
 
@@ -65,10 +65,10 @@ def _design(results: DesignResults) -> Iterator[str]:
     limits = explanation(results).limits()
     binding = limits[limits["binds"]].to_numpy() if len(limits) else []
     if len(binding):
-        told = [f"{name} {side} {limit:g}" for name, side, limit, *_ in binding]
+        told = [f"{name} {side} {limit:g}" if side else name for name, side, limit, *_ in binding]
         yield f"It lies at these limits: {listed(told, MOST_VARIABLES)}."
     else:
-        yield f"It lies at no bound{' and at no constraint' * bool(problem.limits)}."
+        yield "No limit binds: it lies at no bound or constraint."
 
 
 def _infeasible(results: DesignResults) -> Iterator[str]:
@@ -97,7 +97,9 @@ def _calls(results: DesignResults) -> Iterator[str]:
     parts += [f"{count(facts.checks, 'more call')} checked the simulator"] * bool(facts.checks)
     yield f"{'; '.join(parts)}."
     if results.settled:
-        yield f"{SETTLED.capitalize()}."
+        several = len(results.problem.objectives) > 1
+        scale = "the hypervolume" if several else "the objective's range"
+        yield f"Further calls are unlikely to gain more than {percent(GAIN)} of {scale}."
     elif results.unfinished:
         yield "If it was stopped, the same command goes on."
     elif run["evaluations"] < (facts.budget or 0):

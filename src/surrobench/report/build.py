@@ -26,7 +26,7 @@ SECTIONS = {
         "across",
     ),
     "accuracy": ("ranking", "accuracy", "fields", "across"),
-    "design": ("recommended", "explained", "failures"),
+    "design": ("recommended", "explained"),
 }  # fmt: skip
 PARTS = ("tables/", "figures/")
 MANY, FEW = 8, 3  # problems: past MANY, only the first FEW get every figure

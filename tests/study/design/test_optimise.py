@@ -254,3 +254,12 @@ def test_a_users_table_is_not_overwritten(optimise, solver, tmp_path):
     with pytest.raises(sb.InputError, match="would be overwritten"):
         optimise(solver.problem(), 5)
     assert not solver.designs
+
+
+def test_it_stops_early_on_a_solved_problem_and_only_if_asked(optimise, solver):
+    results = optimise("branin", 90, stop_early=True)
+    calls = len(results.evaluations)
+    assert (results.settled, calls < 90) == (True, True)
+    assert results.design["f"] == pytest.approx(0.3979, abs=0.05)
+    assert "unlikely to gain much" in results.runs["reason"].item()
+    assert len(optimise("branin", calls + 2).evaluations) == calls + 2

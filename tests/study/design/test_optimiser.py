@@ -69,6 +69,6 @@ def test_thinning_keeps_the_best_and_the_lone_designs():
     rng = np.random.default_rng(0)
     X = np.vstack([0.5 + 0.01 * rng.random((500, 2)), [[0, 0], [1, 0], [0, 1]]])
     F = np.r_[rng.random(500), 5, 5, 5][:, None]
-    rows = useful_rows(Outcome(X, F, F[:, :0]), 40)
+    rows = useful_rows(Outcome(X, F, F[:, :0]), sb.problem("branin").space, 40)
     assert len(rows) == 40
     assert {*np.argsort(F[:, 0])[:10], 500, 501, 502} <= set(rows)

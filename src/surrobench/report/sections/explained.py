@@ -37,8 +37,8 @@ def section(results: DesignResults) -> Iterator[Block]:
             f"A constraint binds if its slack is within {percent(BINDS)} of the limit, or of the "
             "range that the calls showed if that is less"
             + ", plus the scatter of a reading" * results.history.noisy
-            + ". A variable is listed if it lies on a bound. Easing a limit that binds may allow a "
-            "better design.",
+            + ", or if it keeps a discrete variable from a better next value. A variable is "
+            "listed if it lies on a bound. Easing a limit that binds may allow a better design.",
             limits.assign(binds=np.where(limits["binds"], "yes", "no")), digits=4,
         )  # fmt: skip
     if not explained.models:
@@ -48,16 +48,17 @@ def section(results: DesignResults) -> Iterator[Block]:
     for output in explained.models:
         own = effects[effects["output"] == output]
         own = own.iloc[np.argsort(-own["change"].abs().to_numpy(), kind="stable")]
-        sentences = _near(output, own), _over_box(indices[indices["output"] == output])
-        yield Finding(f"Which variables matter for {output}", sentences)
+        box = [_over_box(indices[indices["output"] == output])] if len(indices) else []
+        yield Finding(f"Which variables matter for {output}", (_near(output, own), *box))
         yield _slices(explained, output, list(own["variable"][:MOST_SLICES]))
-    both = effects.merge(indices[["output", "variable", "total", "total_low", "total_high"]])
-    both = both.rename(
+    if len(indices):
+        effects = effects.merge(indices[["output", "variable", "total", "total_low", "total_high"]])
+    both = effects.rename(
         columns={"margin": "±", "total": "total index", "total_low": "low", "total_high": "high"}
     )
     yield Table(
         "effects", "Effects of the variables",
-        f"The change is the model's, when that variable alone moves by {percent(STEP)} of its "
+        f"The change is the model's, when that variable moves by up to {percent(STEP)} of its "
         "range or to another of its values. The total Sobol index is its share of the output's "
         "variance over the whole box. Both have 95 % intervals from held-out calls; ∞ is too far "
         "from any call to tell.",
@@ -76,8 +77,10 @@ def _near(output: str, effects: pd.DataFrame) -> str:
         f"{number(to, 4) if isinstance(to, float) else to})"
         for _, name, to, change, _ in shown.to_numpy()
     ]
-    rest = list(effects["variable"].drop(shown.index))
-    unclear = f" No effect is shown for {listed(rest)}, within the model's error." * bool(rest)
+    rest = list(effects.drop(shown.index).dropna(subset="change")["variable"])
+    pinned = list(effects.loc[effects["change"].isna(), "variable"])
+    unclear = f" Any effect of {listed(rest)} is within the model's error." * bool(rest)
+    unclear += f" The rules do not let {listed(pinned)} move alone." * bool(pinned)
     return f"Near the design, {output} changes most with {listed(told, 5)}.{unclear}"
 
 
@@ -104,6 +107,8 @@ def _slices(explained: Explanation, output: str, names: list[str]) -> Plot:
         "One variable moves, and the others stay. The line is a Gaussian process, and the band its "
         "95 % interval from held-out calls. Where the line is dotted, no call is near enough to "
         "check it."
+        + " It ends at a rule, but the variables of an equality give way to each other."
+        * bool(explained.rules)
         + f" These are the {MOST_SLICES} variables with the largest effects."
         * (explained.results.problem.space.dimension > MOST_SLICES),
         partial(_draw, explained, output, variables),

@@ -14,6 +14,7 @@ from surrobench.report.sections.designs import _draw, _selig
 from surrobench.report.style import COLOURS, FAINT, GREY, label, legend, panels
 from surrobench.report.table import MAX_ROWS, Table
 from surrobench.results.design import DesignResults
+from surrobench.storage.calls import Call
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,11 +24,19 @@ MOST_PAIRS = 6
 
 
 def section(results: DesignResults) -> Iterator[Block]:
-    problem, design = results.problem, results.design
     yield Chapter("Recommended design")
     yield finding(results)
-    if design is None:
-        return
+    if results.design is not None:
+        yield from _found(results, results.design)
+    if len(failed := results.evaluations.query("failure != ''")):
+        kinds = failed["failure"].map(lambda reason: Call({}, failure=reason).kind)
+        groups = failed.groupby(kinds, sort=False)["failure"].agg(calls="size", example="first")
+        caption = "By kind. A failed call costs as much as any other. Each is in evaluations.csv."
+        yield Table("failures", "Failed calls", caption, groups.nlargest(MAX_ROWS, "calls"))
+
+
+def _found(results: DesignResults, design: pd.Series) -> Iterator[Block]:
+    problem = results.problem
     several, noisy = len(problem.objectives) > 1, results.history.noisy
     if several:
         pairs = list(combinations(problem.objectives, 2))[:MOST_PAIRS]

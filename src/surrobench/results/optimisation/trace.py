@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from surrobench.core.definition import Definition
-from surrobench.core.history import Outcome, in_cube
+from surrobench.core.history import Outcome
 from surrobench.core.types import Array
 from surrobench.storage.journal import Record
 
@@ -46,15 +46,8 @@ class Trace:
 
     @cached_property
     def at_case(self) -> Array:
-        """Which designs are within the bounds and at the held conditions."""
-        keep = np.ones(len(self), dtype=bool)
-        for each in self.problem.variables:
-            values = self.values[each.name]
-            if each.held is not None:
-                keep &= np.abs(values - each.held) <= 1e-12 * (each.high - each.low)
-            elif not each.choices and each.levels > 1:
-                keep &= in_cube(each.encode(values)[:, None])
-        return keep
+        """Which designs are legal, and at the held conditions."""
+        return self.problem.counts(self.values)
 
     @cached_property
     def scored(self) -> Array:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from surrobench.core.history import History, in_cube
+from surrobench.core.history import History
 from surrobench.core.types import Array
 from surrobench.metrics.pareto import front_of
 from surrobench.strategies.model_based.recommend import Recommendation, recommend
 
-BULGE = 0.1  # a front that comes no nearer than this to the ideal, from a flat one, has no knee
+BULGE = 0.1  # by which a knee's sum is below the mean sum of the front's ends
 
 
 def recommended(history: History) -> Recommendation:
@@ -17,7 +17,7 @@ def recommended(history: History) -> Recommendation:
         F, counts = found.estimates, found.likely
     else:
         at_case = (np.abs(history.conditions - history.held) < 1e-12).all(axis=1)
-        F, counts = history.F, history.feasible & at_case & in_cube(history.X)
+        F, counts = history.F, history.feasible & at_case & history.space.contains(history.X)
     rows = np.flatnonzero(counts)
     rows = rows[front_of(F[rows])]
     return Recommendation(F, counts, rows[np.argsort(F[rows, 0], kind="stable")])
@@ -34,6 +34,6 @@ def pick(F: Array, weights: Array | None = None) -> tuple[int, str]:
     total = scaled.sum(axis=1)
     if weights is not None:
         return int(np.lexsort((total, scaled @ weights))[0]), "weights"
-    if total.min() < total[scaled.argmin(axis=0)].min() - BULGE:
+    if total.min() < total[scaled.argmin(axis=0)].mean() - BULGE:
         return int(total.argmin()), "knee"
     return int(np.lexsort((total, scaled.max(axis=1)))[0]), "middle"

@@ -51,6 +51,7 @@ class Search:
         for tables, free in ((begun.free, True), (begun.charged, False)):
             if tables:
                 self.archive.add(joined(tables), free=free)
+        self._known = len(self.archive.history)
         self.advice, self.settled = Advice(), False
         self.started, self.paid = time.monotonic(), 0
         # Each with its place among the designs asked for, its stream and whether it died before.
@@ -172,7 +173,7 @@ class Search:
         self._check = self.slots.submit(look_for_noise, self.run.case)
 
     def _advise(self) -> None:
-        if (settled := self.advice.is_settled(self.archive)) != self.settled:
+        if (settled := self.advice.renewed(self.archive, self._known + self.paid)) != self.settled:
             self.settled = settled
             self.begun.recorder.journal.write({"type": "advice", "settled": settled})
 

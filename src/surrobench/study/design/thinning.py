@@ -6,7 +6,8 @@ import moocore
 import numpy as np
 
 from surrobench.core.definition import Definition
-from surrobench.core.history import Outcome, in_cube
+from surrobench.core.history import Outcome
+from surrobench.core.space import Space
 from surrobench.core.types import Array, Columns
 
 MOST_ROWS = 400
@@ -21,16 +22,16 @@ def joined(tables: Sequence[Columns]) -> dict[str, Array]:
 def thinned(problem: Definition, results: Columns, most: int = MOST_ROWS) -> Columns:
     """At most `most` of the results, in their order."""
     outcome = Outcome(problem.space.encode(results), *problem.minimised(results))
-    rows = useful_rows(outcome, most)
+    rows = useful_rows(outcome, problem.space, most)
     return {name: values[rows] for name, values in results.items()}
 
 
-def useful_rows(outcome: Outcome, most: int = MOST_ROWS) -> Array:
+def useful_rows(outcome: Outcome, space: Space, most: int = MOST_ROWS) -> Array:
     """A quarter are the best designs, and each other is the farthest from those before it."""
     if len(outcome) <= most:
         return np.arange(len(outcome))
     X, F = outcome.X, outcome.F
-    good = np.flatnonzero(outcome.feasible & in_cube(X))
+    good = np.flatnonzero(outcome.feasible & space.contains(X))
     ranks = F[good, 0] if F.shape[1] == 1 or not len(good) else moocore.pareto_rank(F[good])
     shuffled = np.random.default_rng(0).random(len(good))  # a large front is sampled all along
     chosen = list(good[np.lexsort((shuffled, ranks))[: most // 4]]) or [0]
