@@ -1,7 +1,9 @@
 """The strategy `auto`. `strategy` chooses the kind of each step, and docs/auto.md says why.
 
-start       the initial design
-local_step  a step in a trust region round the best design, found by `region`
-process     the model of one output that local steps use: `kernel`, `likelihood` and `tune`
-polynomial  the model of an output that is exactly linear or quadratic
+start           the initial design
+local_step      one objective: a step in a trust `region` round the best design
+exploring_step  one objective: a global step, once local ones converge
+front_step      several objectives
+outputs         the model of each output: an exact `polynomial`, or a local `process`
+process         a Gaussian process with a learnt metric: `kernel`, `likelihood` and `tune`
 """

@@ -31,7 +31,18 @@ from surrobench.surrogates.gp.warp import Warp
 
 
 class Fit:
-    """The process with parameters θ, conditioned on outputs `u` in [0, 1] at `offsets`."""
+    """The process with parameters θ, conditioned on outputs `u` in [0, 1] at `offsets`.
+
+    Attributes
+    ----------
+    Z, squares : The points as z, and each |z|².
+    terms, s : What `covariance_terms` gives for every pair of them.
+    first, first_variance : What to take off a covariance to make it one of differences.
+    L : The lower Cholesky factor of K.
+    w, by_bend : The warped outputs, and their derivative in the warp's bend.
+    whitened : L⁻¹ times the differences of `w`.
+    variance, loss : σ², and −ln likelihood up to a constant.
+    """
 
     def __init__(
         self, theta: Array, offsets: Array, u: Array, metric: Metric | None = None
@@ -71,11 +82,16 @@ def _cholesky(K: Array) -> Array:
     raise np.linalg.LinAlgError("the covariances are not finite")
 
 
+def whitening(fit: Fit) -> Array:
+    """The matrix that takes outputs to their differences from the first, and those through L⁻¹."""
+    inverse = lapack.dtrtri(fit.L, lower=True)[0]
+    return np.column_stack([-inverse.sum(axis=1), inverse])
+
+
 def derivatives(fit: Fit) -> tuple[Array, Array]:
     """The gradient and the curvature of `fit.loss` in θ."""
     count, v, terms, Z, s = len(fit.u), fit.weights, fit.terms, fit.Z, fit.s
-    inverse = lapack.dtrtri(fit.L, lower=True)[0]
-    whiten = np.column_stack([-inverse.sum(axis=1), inverse])  # takes the differences too
+    whiten = whitening(fit)
     precision, alpha = whiten.T @ whiten, fit.whitened @ whiten
     by_distance = -0.5 * v[3] * (terms[3] + 1) - 1.5 * v[4] * np.exp(-s)
     by_distance /= fit.length**2  # ∂k/∂|z − z'|²

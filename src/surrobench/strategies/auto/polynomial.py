@@ -8,18 +8,19 @@ from scipy.linalg import lstsq
 from surrobench.core.types import Array
 
 EXACT = 1e-10  # the largest residual, as a share of the output's range
-SPARE = 1  # points beyond the number of coefficients, so that an exact fit is evidence
 MAX_TERMS = 250
 
 
 @dataclass(frozen=True, eq=False)
 class Polynomial:
-    """It has the methods of a `LocalProcess`, and next to no deviation."""
+    """It has the methods of a Gaussian process, and next to no deviation."""
 
-    form: str
+    inputs: int
+    form: str  # "linear", "squares" for a quadratic with no cross terms, or "full"
     coefficients: Array
-    low: float
+    low: float  # of the output
     span: float
+    std: float = EXACT  # as a share of the span
 
     def warp(self, y: Array) -> Array:
         return (y - self.low) / self.span
@@ -28,23 +29,35 @@ class Polynomial:
         return self.low + self.span * w
 
     def warped(self, inputs: Array) -> tuple[Array, Array]:
-        return _terms(inputs, self.form) @ self.coefficients, np.full(len(inputs), EXACT)
+        """Further columns of `inputs` are operating conditions, which were held for the fit."""
+        mean = _terms(inputs[:, : self.inputs], self.form) @ self.coefficients
+        return mean, np.full(len(inputs), self.std)
+
+    def predict(self, inputs: Array) -> Array:
+        return self.unwarp(self.warped(inputs)[0])
+
+    def predict_with_std(self, inputs: Array, noise: bool = True) -> tuple[Array, Array]:
+        return self.predict(inputs), np.full(len(inputs), self.std * self.span)
 
     def expecting(self, inputs: Array) -> "Polynomial":
         return self
 
 
 def exact_polynomial(inputs: Array, y: Array) -> Polynomial | None:
-    """The simplest polynomial that the points determine and that passes through them all."""
+    """The simplest polynomial that the points determine, and that passes through them all.
+
+    There must be more distinct points than coefficients, or any values would be matched.
+    """
     low, span, d = y.min(), np.ptp(y), inputs.shape[1]
     sizes = {"linear": d + 1, "squares": 2 * d + 1, "full": (d + 1) * (d + 2) // 2}
     for form, size in sizes.items():
-        if not span or size + SPARE > len(y) or size > MAX_TERMS:
+        if not span or size >= len(y) or size > MAX_TERMS:
             break
         terms, u = _terms(inputs, form), (y - low) / span
         coefficients, _, rank, _ = lstsq(terms, u, 1e-7, lapack_driver="gelsy", check_finite=False)
-        if rank == size and np.abs(terms @ coefficients - u).max() < EXACT:
-            return Polynomial(form, coefficients, low, span)
+        exact = rank == size and np.abs(terms @ coefficients - u).max() < EXACT
+        if exact and len(np.unique(inputs.round(3), axis=0)) > size:
+            return Polynomial(d, form, coefficients, low, span)
     return None
 
 

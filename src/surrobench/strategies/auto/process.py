@@ -7,8 +7,13 @@ from scipy.linalg import blas
 
 from surrobench.core.types import Array
 from surrobench.strategies.auto.kernel import NUGGET, covariance_terms, make_metric, prior_variance
-from surrobench.strategies.auto.likelihood import Fit
+from surrobench.strategies.auto.likelihood import Fit, whitening
 from surrobench.strategies.auto.tune import make_prior, tune
+
+MAX_POINTS = 200
+# The next fit takes more points while `noise_share` is above the first, and fewer below the second.
+NOISY, QUIET, GROWTH = 0.2, 0.07, 1.2
+OUTLIER = 6  # times the median of the standardised leave-one-out errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,11 +25,14 @@ class LocalProcess:
     low: float  # of the output
     span: float
     fit: Fit
+    widening: float  # how many times the usual number of points it took, because of noise
     with_pending: Fit | None = None  # the same with more points, for the deviation alone
 
     @property
-    def theta(self) -> Array:
-        return self.fit.theta
+    def noise_share(self) -> float:
+        """The deviation of the noise over that of the data."""
+        noise = np.sqrt(self.fit.variance * self.fit.weights[NUGGET])
+        return float(noise / (self.fit.w.std() or 1))
 
     def warp(self, y: Array) -> Array:
         return self.fit.warp((y - self.low) / self.span)
@@ -40,24 +48,66 @@ class LocalProcess:
             share = _predict(self.with_pending, offsets)[1]
         return mean, np.sqrt(self.fit.variance * np.maximum(share, 1e-30))
 
+    def reaches(self, inputs: Array) -> Array:
+        """Which points are no farther from the centre than its data."""
+        squares = np.square((inputs - self.centre) @ self.fit.metric.transform).sum(axis=1)
+        return np.asarray(squares <= 1.001 * self.fit.squares.max())
+
     def expecting(self, inputs: Array) -> "LocalProcess":
         """With the deviation that will remain once these designs have been evaluated."""
-        offsets = np.vstack([self.offsets, inputs - self.centre])
-        return replace(
-            self, with_pending=Fit(self.theta, offsets, np.zeros(len(offsets)), self.fit.metric)
-        )
+        offsets = np.vstack([self.offsets, inputs[self.reaches(inputs)] - self.centre])
+        fit = Fit(self.fit.theta, offsets, np.zeros(len(offsets)), self.fit.metric)
+        return replace(self, with_pending=fit)
 
 
 def fit_process(
-    inputs: Array, y: Array, centre: Array, count: int, noisy: bool, theta: Array | None
+    inputs: Array, y: Array, centre: Array, noisy: bool, last: LocalProcess | None
 ) -> LocalProcess:
-    """Fit the `count` points nearest to `centre`, in the metric of the last parameters `theta`."""
-    offsets = inputs - centre
-    metric = make_metric(make_prior(len(centre), noisy).mean if theta is None else theta, offsets)
-    rows = np.argsort(np.square(offsets @ metric.transform).sum(axis=1), kind="stable")[:count]
-    low, span = y[rows].min(), np.ptp(y[rows]) or 1
-    fit = tune(offsets[rows], (y[rows] - low) / span, noisy, theta)
-    return LocalProcess(centre, offsets[rows], low, span, fit)
+    """Fit the points nearest to `centre`, in the metric of the `last` fit and starting from it.
+
+    They are as many as determine a quadratic and a plane, or more while noise hides the response.
+    """
+    d, offsets = len(centre), inputs - centre
+    usual = min((d + 1) * (d + 2) // 2 + d, MAX_POINTS)
+    widening = max(min(_next_widening(last), min(len(y), MAX_POINTS) / usual), 1)
+    theta = last.fit.theta if last else None
+    metric = make_metric(make_prior(d, noisy).mean if theta is None else theta, offsets)
+    squares = np.square(offsets @ metric.transform).sum(axis=1)
+    rows = np.argsort(squares, kind="stable")[: round(widening * usual)]
+
+    def fitted(rows: Array, start: Array | None) -> LocalProcess:
+        low, span = y[rows].min(), np.ptp(y[rows]) or 1
+        fit = tune(offsets[rows], (y[rows] - low) / span, noisy, start)
+        return LocalProcess(centre, offsets[rows], low, span, fit, widening)
+
+    process = fitted(rows, theta)
+    if noisy and len(rows) > 2 * d + 2 and (dropped := outliers(process.fit)).any():
+        return fitted(rows[~dropped], process.fit.theta)
+    return process
+
+
+def outliers(fit: Fit) -> Array:
+    """Which points the others contradict: up to a fifth, each found without those before it."""
+    whiten = whitening(fit)
+    precision, alpha = whiten.T @ whiten, fit.whitened @ whiten
+    found = np.zeros(len(alpha), dtype=bool)
+    for _ in range(len(alpha) // 5):
+        rows = np.flatnonzero(~found)
+        errors = np.abs(alpha[rows]) / np.sqrt(np.maximum(precision.diagonal()[rows], 1e-300))
+        worst = rows[errors.argmax()]
+        if errors.max() <= OUTLIER * np.median(errors) or precision[worst, worst] <= 0:
+            break
+        found[worst], column = True, precision[worst] / precision[worst, worst]
+        alpha = alpha - alpha[worst] * column
+        precision = precision - np.outer(column, precision[worst])
+    return found
+
+
+def _next_widening(last: LocalProcess | None) -> float:
+    if last is None:
+        return 1
+    share = last.noise_share
+    return last.widening * (GROWTH if share > NOISY else 1 / GROWTH if share < QUIET else 1)
 
 
 def _predict(fit: Fit, offsets: Array) -> tuple[Array, Array]:

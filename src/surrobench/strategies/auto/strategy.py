@@ -7,26 +7,31 @@ import numpy as np
 from surrobench.core.archive import Archive
 from surrobench.core.history import History
 from surrobench.core.types import Array, Generator
-from surrobench.strategies.auto.local_step import best_row, local_step
+from surrobench.strategies.auto.exploring_step import exploring_step
+from surrobench.strategies.auto.front_step import front_step
+from surrobench.strategies.auto.local_step import local_step
+from surrobench.strategies.auto.outputs import best_row, with_exact_polynomials
 from surrobench.strategies.auto.start import star
-from surrobench.strategies.model_based.ehvi import ExpectedHypervolumeImprovement
 from surrobench.strategies.model_based.ei import improve
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
 
-EVERY = 6
-NEAR = 0.01
+GLOBAL_EVERY = 6  # one step in so many is global
+CONVERGING = 0.01  # with d other designs this near to the best, every second step is global
 
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(ModelBased):
-    """Our best strategy for any problem: local steps on quadratic models, and global ones.
+    """Our best strategy for any problem.
+
+    For one objective it mixes local steps, on models of its own, with global steps of expected
+    improvement. For several it maximises the expected gain in hypervolume.
 
     Parameters
     ----------
-    surrogate : The model of the global steps. Local steps have their own.
-    design : The name of any design. "auto" is the centre and a step along each axis, or a Latin
-        hypercube for several objectives or a `design_size` above d + 1.
+    surrogate : The model for global steps and for several objectives.
+    design : The name of any design. "auto" is the centre and a step along each axis; or a Latin
+        hypercube under rules, with `design_size` or `span_conditions`, or to fill a larger batch.
     """
 
     design: str = "auto"
@@ -43,27 +48,33 @@ class Auto(ModelBased):
     ) -> tuple[Array, Array | None]:
         if self.design != "auto":
             return super().initial_design(archive, size, within_budget)
-        if self.span_conditions or archive.n_objectives > 1 or size > archive.dimension + 1:
+        space = archive.space
+        if self.design_size or self.span_conditions or space.region or size > space.dimension + 1:
             return replace(self, design="lhs").initial_design(archive, size, within_budget)
-        return star(archive.space, archive.design_rng())[:size], None
+        return star(space, archive.design_rng())[:size], None
 
     def propose_without_models(self, history: History, rng: Generator) -> Array | None:
         history = history.at_case()
-        if history.F.shape[1] > 1 or not _is_local_turn(history):
+        values = history.F[~history.failed]
+        if values.shape[1] > 1 or len(values) <= history.space.dimension or not np.ptp(values):
             return None
-        return local_step(history, rng)
+        centre = history.X[best_row(history)]
+        every = 2 if _is_converging(history, centre) else GLOBAL_EVERY
+        if (len(history) + len(history.pending)) % every == 0:
+            return None
+        return local_step(history, centre, rng)
 
     def propose(self, models: Models, history: History, rng: Generator) -> Array:
+        models = with_exact_polynomials(models, history)
         if history.F.shape[1] > 1:
-            return ExpectedHypervolumeImprovement().propose(models, history, rng)
+            return front_step(models, history, rng)
+        # After a failed call, plain expected improvement is what finds the way along that edge.
+        may_explore = history.feasible.any() and not history.failed[-1]
+        if may_explore and _is_converging(history, history.X[best_row(history)]):
+            return exploring_step(models, history, rng)
         return improve(models, history, history.F[:, 0], rng)
 
 
-def _is_local_turn(history: History) -> bool:
-    answered, dimension = ~history.failed, history.space.dimension
-    if history.noisy or answered.sum() <= dimension or not np.ptp(history.F[answered]):
-        return False
-    turn = len(history) + len(history.pending)
-    distances = np.sort(np.abs(history.X - history.X[best_row(history)]).max(axis=1))
-    converging = distances[dimension] < NEAR
-    return bool(turn % (2 if converging else EVERY))
+def _is_converging(history: History, centre: Array) -> bool:
+    near = np.abs(history.X - centre).max(axis=1) < CONVERGING
+    return bool(near.sum() > history.space.dimension)

@@ -11,11 +11,11 @@ from surrobench.strategies.auto.kernel import METRIC, metric_entries
 from surrobench.strategies.auto.likelihood import Fit, derivatives
 
 # The mean, deviation, least and greatest value, and longest step of each kind of entry of θ.
-TERMS = [(mean, 4, -30, 15, 4) for mean in (0, -1, 0, 0, -2)]
-NUGGET = {False: (-12, 6, -40, 15, 4), True: (-3, 3, -20, 15, 4)}  # by whether there is noise
+TERMS = [(mean, 4, -30, 15, 4) for mean in (0, -2, 0, 1, 0)]
+NUGGET = {False: (-13, 6, -40, 15, 4), True: (-6, 4, -20, 15, 4)}  # by whether there is noise
 LENGTH = 0, 1, -3, 3, 1
-BEND = 0, 2, 0, 12, 2
-STRETCH, ROTATION = 1.0, 0.9  # deviations of the diagonal of S, and of the rest times √inputs
+BEND = 0, 2.5, 0, 12, 2
+STRETCH, ROTATION = 1.0, 1.0  # deviations of the diagonal of S, and of the rest times √inputs
 WARM_STEPS, COLD_STEPS = 3, 20
 LEAST_GAIN = 0.1  # in ln probability, for a step to be tried
 
