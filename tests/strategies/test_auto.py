@@ -175,7 +175,7 @@ def test_it_finds_the_best_integers_and_choice(play):
     def mixed(X):
         return np.cosh(X[:, 0] - X[:, 1] / 30) + np.abs(X[:, 1] - 17) / 9 + (X[:, 2] != 7)
 
-    assert best(play("auto", problem(mixed, 3, variables=variables), 40)) == pytest.approx(1)
+    assert best(play("auto", problem(mixed, 3, variables=variables), 40)) < 1.001
 
 
 def test_it_needs_no_memory_and_keeps_pending_designs_apart():

@@ -12,7 +12,7 @@ from surrobench.strategies.model_based.ei import log_ei
 from surrobench.strategies.model_based.maximise import maximise
 from surrobench.strategies.model_based.models import Models
 
-GAINS = 0.01, 0.5  # the least and most that a target lies below the best, as a share of the range
+GAINS = 0.002, 0.2  # the least and most that a target lies below the best, as a share of the range
 LEAST_SUCCESS = 0.8  # the chance of an answer that a step must have
 
 

@@ -14,7 +14,7 @@ from surrobench.strategies.model_based.spacing import PENDING_RADIUS, is_apart
 CANDIDATES = 100
 RADIUS = 1.2  # times the distance to the d-th nearest design
 # Deviations taken off the objective's mean: always, while designs are pending, and under noise.
-OPTIMISM, PENDING_OPTIMISM, NOISE_OPTIMISM = 0.5, 1.0, 1.0
+OPTIMISM, PENDING_OPTIMISM, NOISE_OPTIMISM = 0.6, 1.0, 1.0
 CAUTION = 0.5  # deviations added to a constraint's mean
 SLACK = 1e-9  # and a share of its variation, against round-off
 FAILURE_DISTANCE = 1.5  # a step is this many times as far from a failed call as from an answer

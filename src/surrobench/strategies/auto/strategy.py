@@ -16,8 +16,8 @@ from surrobench.strategies.model_based.ei import improve
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
 
-GLOBAL_EVERY = 6  # one step in so many is global
-CONVERGING = 0.01  # with d other designs this near to the best, every second step is global
+GLOBAL_EVERY, GLOBAL_FROM = 6, 5  # one step in so many is global, from so many calls a variable
+CONVERGING = 0.005  # with d other designs this near to the best, every second step is global
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,10 +59,7 @@ class Auto(ModelBased):
         if values.shape[1] > 1 or len(values) <= history.space.dimension or not np.ptp(values):
             return None
         centre = history.X[best_row(history)]
-        every = 2 if _is_converging(history, centre) else GLOBAL_EVERY
-        if (len(history) + len(history.pending)) % every == 0:
-            return None
-        return local_step(history, centre, rng)
+        return None if _is_global_turn(history, centre) else local_step(history, centre, rng)
 
     def propose(self, models: Models, history: History, rng: Generator) -> Array:
         models = with_exact_polynomials(models, history)
@@ -73,6 +70,13 @@ class Auto(ModelBased):
         if may_explore and _is_converging(history, history.X[best_row(history)]):
             return exploring_step(models, history, rng)
         return improve(models, history, history.F[:, 0], rng)
+
+
+def _is_global_turn(history: History, centre: Array) -> bool:
+    turn = len(history) + len(history.pending)
+    if _is_converging(history, centre):
+        return turn % 2 == 0
+    return turn % GLOBAL_EVERY == 0 and turn >= GLOBAL_FROM * history.space.dimension
 
 
 def _is_converging(history: History, centre: Array) -> bool:
