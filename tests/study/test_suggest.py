@@ -175,3 +175,15 @@ def test_the_command_with_no_table_fills_the_space(problem):
     result = CliRunner().invoke(app, ["suggest", str(problem), "-n", "4"])
     designs = pd.read_csv(io.StringIO(result.stdout))
     assert sorted(designs["x"] // 2.5) == [0, 1, 2, 3] and not result.stderr
+
+
+@pytest.mark.parametrize(("surrogate", "least"), [("gp", 0.9), ("rbf", 0.85)])
+def test_intervals_hold_at_the_suggested_designs(surrogate, least):
+    problem, inside = sb.problem("hartmann6"), []
+    names, output = [each.name for each in problem.variables], problem.outputs[0].name
+    for seed in range(8):
+        table = problem.evaluate(sb.suggest(problem, None, 25, seed=seed))
+        new = sb.suggest(problem, table, 4, surrogate=surrogate, seed=seed)
+        truth = problem.evaluate(new[names])[output]
+        inside += list(truth.between(new[f"{output}_low"], new[f"{output}_high"]))
+    assert np.mean(inside) >= least

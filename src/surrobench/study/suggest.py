@@ -15,17 +15,20 @@ from surrobench.core.archive import Archive
 from surrobench.core.errors import InputError, Unsuitable
 from surrobench.core.problem import Problem
 from surrobench.core.types import Array, Columns
+from surrobench.metrics.errors import Z95
 from surrobench.strategies.model_based.ask_tell import AskTell
 from surrobench.strategies.model_based.loop import ModelBased
-from surrobench.strategies.model_based.models import Models
+from surrobench.strategies.model_based.models import Models, _features
 from surrobench.strategies.model_based.outliers import LogTail
+from surrobench.strategies.model_based.response import Response
 from surrobench.study.entry import build_surrogate, make_problem, parse_entry
 from surrobench.study.optimisation.method import build_strategy, own_surrogate
+from surrobench.surrogates.gp.regressor import Process
+from surrobench.surrogates.validation import held_out_half_widths
 from surrobench.tabular.columns import find_column, need_column, numbers, read_runs
 from surrobench.tabular.reader import read_table
 
 MAX_DESIGNS = 1000
-Z_95 = 1.959964
 
 Table: TypeAlias = pd.DataFrame | str | os.PathLike[str] | None
 
@@ -140,19 +143,20 @@ def _runs(problem: Problem, table: Table) -> tuple[Columns, Columns]:
 def _predictions(
     problem: Problem, models: Models, tails: list[LogTail], known: Columns, X: Array
 ) -> dict[str, Array]:
-    """In the user's units and signs. An interval is symmetric on the scale that its model chose."""
-    # For each output: its model, the scale of that, and the factor and offset that lead back.
-    count, scaled = len(problem.objectives), {}
+    """In the user's units and signs."""
+    # For each output: its model and data, their scale, and the factor and offset that lead back.
+    count, scaled, history = len(problem.objectives), {}, models.history
+    inputs = _features(history, history.X, history.conditions)
     for j, model in models.limits.items():
         name, bound, factor = problem.limits[j]
-        scaled[name] = (model, tails[count + j], 1 / factor, bound)
+        scaled[name] = (model, history.G[:, j], tails[count + j], 1 / factor, bound)
     for j, each in enumerate(problem.objectives):
-        scaled[each.name] = (models.objectives[j], tails[j], problem.signs[j], 0.0)
+        scaled[each.name] = (models.objectives[j], history.F[:, j], tails[j], problem.signs[j], 0.0)
     columns: dict[str, Array] = {}
     for name in (each.name for each in problem.outputs if each.name in scaled):
-        model, tail, factor, offset = scaled[name]
-        mean, std = model.warped(models.features(X))
-        band = getattr(model, "unwarp", np.asarray)(mean + np.outer([-Z_95, 0, Z_95], std))
+        model, y, tail, factor, offset = scaled[name]
+        rows = np.isfinite(y)
+        band = _band(model, models.surrogate, inputs[rows], y[rows], models.features(X))
         low, middle, high = np.sort(factor * tail.inverse(band) + offset, axis=0)
         if len(np.unique(known[name][np.isfinite(known[name])])) < 2:  # no scale for an error
             low = high = np.full(len(X), math.nan)
@@ -160,3 +164,16 @@ def _predictions(
     if models.limits or models.success:
         columns["feasible_probability"] = np.exp(models.log_feasibility(X))
     return columns
+
+
+def _band(model: Response, surrogate: Any, X: Array, y: Array, new: Array) -> Array:
+    """The low end of a 95 % interval, the prediction and the high end, (3, points).
+
+    Designs that a strategy chose are not like the runs so far. Neither the model's own interval
+    nor that of its held-out errors covers enough of them alone, so this one spans both.
+    """
+    model = model.calibrated() if isinstance(model, Process) else model
+    mean, std = model.warped(new)
+    low, middle, high = model.unwarp(mean + np.outer([-Z95, 0, Z95], std))
+    half = held_out_half_widths(surrogate, X, y, model.predict_with_std(new, noise=False)[1])
+    return np.array([np.minimum(low, middle - half), middle, np.maximum(high, middle + half)])

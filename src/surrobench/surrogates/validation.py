@@ -12,9 +12,8 @@ from scipy.special import stdtrit
 from surrobench.core.errors import Unsuitable
 from surrobench.core.space import Space
 from surrobench.core.types import Array
-from surrobench.metrics.errors import Z95, conformal_quantile
+from surrobench.metrics.errors import conformal_quantile
 from surrobench.surrogates import folds, spacing
-from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.held_out import fitted, held_out, predictions
 
 ENOUGH = 400  # held-out rows, past which a large table's further folds are not fitted
@@ -172,17 +171,10 @@ def validate(model: Any, X: Array, y: Array, space: Space) -> Validated:
     return Validated(whole, X, trials, local, 1 - square / variance if variance else math.nan)
 
 
-def at_chosen_points(model: Any, X: Array, y: Array, std: Array) -> Array:
-    """Half the 95 % interval at points that a strategy chose, where the deviation is `std`.
-
-    Such points are not like the rows, and held-out errors alone cover under 90 % of them. So the
-    interval is at least the model's own. A Gaussian process, whose deviation allows for error in
-    its parameters, needs no more than that.
-    """
-    if capabilities(model).is_process:
-        return Z95 * std
-    trial = _trial(model, X, y, "", folds.tuning_folds(X))
-    return np.maximum(Z95 * std, trial.interval.half_widths(std) if trial else 0)
+def held_out_half_widths(model: Any, X: Array, y: Array, std: Array) -> Array:
+    """By five folds, where the deviation of `model` fitted to all rows is `std`; 0 with too few."""
+    trial = _trial(model, X, y, "", folds.tuning_folds(X)) if len(X) > 2 else None
+    return trial.interval.half_widths(std) if trial else np.zeros_like(std)
 
 
 def _trial(model: Any, X: Array, y: Array, how: str, dealt: list[folds.Fold]) -> Trial | None:
