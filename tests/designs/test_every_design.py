@@ -6,7 +6,8 @@ import pytest
 from surrobench.core.errors import InputError
 from surrobench.designs import DESIGNS
 
-pytestmark = pytest.mark.parametrize("name", DESIGNS.built_in)
+# `adaptive` needs outputs, and is tested with accuracy studies.
+pytestmark = pytest.mark.parametrize("name", [k for k in DESIGNS.built_in if k != "adaptive"])
 
 
 def points(name, size, dimension, seed=0):

@@ -85,7 +85,7 @@ def test_a_model_based_strategy_converges_on_the_edge(run_study, strategy):
 
 
 def test_every_design_obeys():
-    for name in DESIGNS.entries:
+    for name in DESIGNS.entries.keys() - {"adaptive"}:  # which starts no strategy
         oracle = Oracle(blend(), 100)
         X, _ = sb.ModelBased(design=name).initial_design(oracle, 16)
         assert obey(pd.DataFrame(oracle.decode(X))), name

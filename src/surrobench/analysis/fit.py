@@ -97,7 +97,7 @@ def solver_study(
     names = [outputs] if isinstance(outputs, str) else list(map(str, outputs))
     study = Study(
         name=entry.label, problems=[problem], surrogates=surrogates or SURROGATES, seeds=[seed],
-        designs=[{"name": "surrobench.designs.adaptive:adaptive", "test_every": TEST_EVERY}],
+        designs=[{"name": "adaptive", "test_every": TEST_EVERY}],
         sizes=[budget],
         outputs=names or [each.name for each in built.outputs if not each.shape],
         max_points=max_points,

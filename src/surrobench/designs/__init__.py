@@ -1,7 +1,8 @@
 """Designs of experiments.
 
 A design is a function of `(size, dimension, rng)` that returns points in the unit cube. One whose
-size follows from the dimension takes `size` as a wish at most.
+size follows from the dimension takes `size` as a wish at most. `adaptive` needs the outputs, so an
+accuracy study carries it out itself.
 """
 
 from surrobench.core.registry import Registry
@@ -10,6 +11,7 @@ DESIGNS = Registry("design", __name__, {
     "lhs": ("space_filling:latin_hypercube", "Latin hypercube"),
     "sobol": ("space_filling:sobol", "Scrambled Sobol' sequence"),
     "monte-carlo": ("space_filling:monte_carlo", "Independent uniform points"),
+    "adaptive": ("adaptive:adaptive", "Accuracy studies: each call where it most improves the surrogate"),
     "factorial": ("orthogonal:factorial", "Every combination of levels"),
     "fractional": ("orthogonal:fractional", "Two-level fractional factorial"),
     "plackett-burman": ("orthogonal:plackett_burman", "Two levels, main effects only"),

@@ -54,7 +54,9 @@ class _Gains:
         both = _covariance(process, np.vstack([reference, candidates]), len(reference))
         self.cross, self.among = np.split(both, [len(reference)])
         noise = process.posterior.noise(process.warped(candidates)[0]) ** 2
-        self.noise = noise + 1e-12 * process.posterior.solved.variance  # above the round-off
+        # The covariances are small differences of the prior's, and carry its round-off.
+        prior = 1 + np.square(process.posterior.features[1]).sum(axis=1).max()
+        self.noise = noise + 1e-12 * prior * process.posterior.solved.variance
 
     def gains(self) -> Array:
         return self.weights @ self.cross**2 / self._variances()

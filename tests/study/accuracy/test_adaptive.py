@@ -7,9 +7,8 @@ from surrobench.analysis.choice import choices
 from surrobench.api.fit import fit
 from surrobench.report.answer import answers
 from surrobench.surrogates.gp.regressor import GaussianProcess
-from surrobench.surrogates.sampling import _covariance
+from surrobench.surrogates.sampling import _covariance, most_informative
 
-ADAPTIVE = "surrobench.designs.adaptive:adaptive"
 SOLVER = """
 def solve(a, b):
     with open(__file__ + ".log", "a") as log:
@@ -60,9 +59,16 @@ def test_a_reading_lowers_the_variance_as_the_criterion_says():
     assert rescaled * after.warped(points)[1] ** 2 == pytest.approx(expected, rel=1e-4)
 
 
+@pytest.mark.filterwarnings("error")
+def test_an_output_that_is_known_to_round_off_still_gets_distinct_points():
+    X, reference, candidates = np.random.default_rng(0).random((3, 200, 2))
+    Y = X[:30].sum(axis=1, keepdims=True)
+    assert len(set(most_informative(X[:30], Y, reference, candidates, 60))) == 60
+
+
 def test_it_beats_a_latin_hypercube_of_its_size(run_study):
     keys = {"surrogates": ["gp"], "sizes": [20], "seeds": 3, "test_size": 300}
-    results = run_study(problems=[peak()], designs=["lhs", ADAPTIVE], **keys)
+    results = run_study(problems=[peak()], designs=["lhs", "adaptive"], **keys)
     errors = results.runs.groupby("design")["rmse"].median()
     assert errors["adaptive"] < 0.7 * errors["lhs"]
     assert results.runs["points"].eq(20).all() and not results.is_fit

@@ -22,7 +22,7 @@ from surrobench.designs.legal import legal_design
 from surrobench.designs.space_filling import latin_hypercube
 from surrobench.storage.calls import Draw
 from surrobench.study.accuracy.model import features
-from surrobench.study.accuracy.samples import Drawn, array_digest, length, with_noise
+from surrobench.study.accuracy.samples import array_digest, length, with_noise
 from surrobench.study.accuracy.table import MIN_ROWS, split_of
 from surrobench.study.case import Simulate
 from surrobench.surrogates import folds
@@ -73,19 +73,6 @@ class Adaptive:
                 )
         require(known["failure"].tolist())
         return with_noise(problem, known, seed)
-
-    def test_points(self, problem: Problem, seed: int, calls: Columns) -> Columns:
-        """Those of any other design."""
-        same = _Given(None, self.size, self.test_size, problem.space.encode(calls))  # type: ignore[arg-type]
-        return same.folds(problem, seed)[0][1]
-
-
-@dataclass(frozen=True, eq=False)
-class _Given(Drawn):
-    given: Array
-
-    def points(self, problem: Problem, seed: int) -> Array:
-        return self.given
 
 
 @dataclass(frozen=True)

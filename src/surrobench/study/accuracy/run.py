@@ -108,7 +108,9 @@ class AccuracyRun:
         columns = {k: v.tolist() for k, v in calls.items() if v.ndim == 1}
         if isinstance(source, Adaptive):
             write({"type": "evaluations", "role": "training", "columns": columns})
-            return [(calls, answered(source.test_points(problem, seed, calls), "test"))]
+            train = problem.space.encode(calls)
+            test = samples.points_to_test(problem, seed, source.test_size, train)
+            return [(calls, answered(test, "test"))]
         roles = np.where(source.is_test(calls), "test", "training").tolist()
         write({"type": "evaluations", "design": "adaptive", "role": roles, "columns": columns})
         return list(source.splits(problem, seed, calls)[source.test].folds)

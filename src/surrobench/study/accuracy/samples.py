@@ -37,12 +37,17 @@ class Drawn:
 
     def folds(self, problem: Problem, seed: int) -> list[Fold]:
         train = self.points(problem, seed)
-        rng = np.random.default_rng([seed if problem.cheap else 0, 3])  # costly tests are shared
-        test = legal_design(latin_hypercube, self.test_size, problem.space, rng)
-        if problem.space.size < np.inf:  # among few designs, a test point may be a training point
-            seen = set(map(tuple, problem.space.snap(train)))
-            test = test[[tuple(each) not in seen for each in problem.space.snap(test)]]
-        return [(problem.decode(train), problem.decode(test))]
+        return [(problem.decode(train), points_to_test(problem, seed, self.test_size, train))]
+
+
+def points_to_test(problem: Problem, seed: int, size: int, train: Array) -> Columns:
+    """A Latin hypercube, the same for every design."""
+    rng = np.random.default_rng([seed if problem.cheap else 0, 3])  # costly tests are shared
+    test = legal_design(latin_hypercube, size, problem.space, rng)
+    if problem.space.size < np.inf:  # among few designs, a test point may be a training point
+        seen = set(map(tuple, problem.space.snap(train)))
+        test = test[[tuple(each) not in seen for each in problem.space.snap(test)]]
+    return problem.decode(test)
 
 
 @dataclass(frozen=True)
