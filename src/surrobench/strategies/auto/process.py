@@ -13,6 +13,7 @@ from surrobench.strategies.auto.tune import make_prior, tune
 MAX_POINTS = 200
 # The next fit takes more points while `noise_share` is above the first, and fewer below the second.
 NOISY, QUIET, GROWTH = 0.2, 0.07, 1.2
+UNPREDICTED = 0.7  # the weight, as such a share, of the median leave-one-out error
 OUTLIER = 6  # times the median of the standardised leave-one-out errors
 
 
@@ -69,7 +70,7 @@ def fit_process(
     """
     d, offsets = len(centre), inputs - centre
     usual = min((d + 1) * (d + 2) // 2 + d, MAX_POINTS)
-    widening = max(min(_next_widening(last), min(len(y), MAX_POINTS) / usual), 1)
+    widening = max(min(_next_widening(last, noisy), min(len(y), MAX_POINTS) / usual), 1)
     theta = last.fit.theta if last else None
     metric = make_metric(make_prior(d, noisy).mean if theta is None else theta, offsets)
     squares = np.square(offsets @ metric.transform).sum(axis=1)
@@ -103,10 +104,14 @@ def outliers(fit: Fit) -> Array:
     return found
 
 
-def _next_widening(last: LocalProcess | None) -> float:
+def _next_widening(last: LocalProcess | None, noisy: bool) -> float:
     if last is None:
         return 1
     share = last.noise_share
+    if noisy:  # few points cannot tell noise from a rough response, but neither is predictable
+        whiten = whitening(last.fit)
+        errors = last.fit.whitened @ whiten / np.square(whiten).sum(axis=0)
+        share = max(share, UNPREDICTED * np.median(np.abs(errors)) / (last.fit.w.std() or 1))
     return last.widening * (GROWTH if share > NOISY else 1 / GROWTH if share < QUIET else 1)
 
 

@@ -12,8 +12,8 @@ from surrobench.strategies.auto.likelihood import Fit, derivatives
 
 # The mean, deviation, least and greatest value, and longest step of each kind of entry of θ.
 TERMS = [(mean, 4, -30, 15, 4) for mean in (0, -2, 0, 1, 0)]
-NUGGET = {False: (-13, 6, -40, 15, 4), True: (-6, 4, -20, 15, 4)}  # by whether there is noise
-LENGTH = 0, 1, -3, 3, 1
+NUGGET = {False: (-13, 6, -40, 15, 4), True: (-5, 3, -20, 15, 4)}  # by whether there is noise
+LENGTH = {False: (0, 1, -3, 3, 1), True: (0.5, 0.5, -0.5, 3, 1)}  # a short one would mimic noise
 BEND = 0, 2.5, 0, 12, 2
 STRETCH, ROTATION = 1.0, 1.0  # deviations of the diagonal of S, and of the rest times √inputs
 WARM_STEPS, COLD_STEPS = 3, 20
@@ -33,7 +33,13 @@ class Prior:
 def make_prior(inputs: int, noisy: bool) -> Prior:
     rows, columns = metric_entries(inputs)
     stds = np.where(rows == columns, STRETCH, ROTATION / inputs**0.5)
-    entries = [*TERMS, NUGGET[noisy], LENGTH, BEND, *((0, std, -10, 10, 1.5) for std in stds)]
+    entries = [
+        *TERMS,
+        NUGGET[noisy],
+        LENGTH[noisy],
+        BEND,
+        *((0, std, -10, 10, 1.5) for std in stds),
+    ]
     return Prior(*np.array(entries, dtype=float).T)
 
 
