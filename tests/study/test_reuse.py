@@ -188,7 +188,8 @@ def test_a_problems_own_splits_are_read_again(run_study, monkeypatch):
 
 def test_our_source_or_a_librarys_version_makes_runs_again_and_no_call(tmp_path):
     shutil.copytree(Path(sb.__file__).parent, source := tmp_path / ".site/surrobench")
-    (source / "report/build.py").write_text("def build_report(results): pass")
+    no_report = "from contextlib import nullcontext as writing\ndef build_report(results): pass"
+    (source / "report/build.py").write_text(no_report)
     log = "open(__file__ + '.log', 'a').write('.')"
     (tmp_path / "f.py").write_text(f"def f(x):\n    {log}\n    return x if x < 0.7 else None")
     problem = FILES["p.toml"].partition("optimum = 0")[2]

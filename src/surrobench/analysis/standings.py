@@ -4,11 +4,13 @@ The leader is picked from the same scores that then test it. So every pair of me
 and Holm's correction runs over them all: whichever pairs are shown, the chance of any false
 difference in a contest is at most 5 %. Where fronts are compared, a difference must also hold as
 if only those two methods had run (see `pairs`).
+
+A race has looked at its scores while it ran, so only its own test is used (see `race`).
 """
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import wraps
 from itertools import combinations
 from typing import Literal, TypeVar
@@ -19,13 +21,14 @@ import pandas as pd
 
 from surrobench.analysis import statistics
 from surrobench.analysis.pairs import PairLosses, pair_losses
+from surrobench.analysis.race import Race, race_of
 from surrobench.core.types import Array
 from surrobench.metrics.median import median_interval
 from surrobench.results.base import Contest, Results, contest_of
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Results)
-Test = Literal["paired", "unpaired", "folds"]
+Test = Literal["paired", "unpaired", "folds", "race"]
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Gap:
     low: float
     high: float
     confidence: float  # of that interval, for this comparison alone
-    p: float  # after Holm's correction
+    p: float  # after Holm's correction; in a race, that of its own test
     shown: int  # +1 if it is significantly behind, −1 if significantly ahead, else 0
     a12: float  # the chance that a run of the leader beats a run of this method
     test: Test
@@ -51,6 +54,7 @@ class Standings:
     medians: dict[str, float]  # of every method that ran, best first
     gaps: dict[str, Gap]  # of all but the leader
     seeds_needed: int  # 0 unless there are too few for any test to reach significance
+    race: Race = field(default_factory=dict)  # of every method that ran, if they were raced
 
     @property
     def leader(self) -> str | None:
@@ -95,20 +99,40 @@ def standings(results: Results) -> list[Standings]:
 
     contest : Its `labels`, its `measure`, and `scores`, a row a seed and a column a method.
     medians : The median score of every method that ran, best first. A run that crashed or found
-        no feasible design counts as infinitely bad.
+        no feasible design counts as infinitely bad. A race ranks first by how long a method
+        lasted, and a study on an emulator by the mean rank within a seed.
     leader : The first of them, or None if nothing ran.
     winner : The leader if it is significantly ahead of every rival, else None.
     gaps : For each rival, how far it is behind (`size`, from `low` to `high`), `p` after Holm's
         correction, `a12`, and `shown`: +1 if it is significantly behind, −1 if ahead, else 0.
     seeds_needed : 0, or the seeds that are needed if there are too few for any significant result.
+    race : In a race, each method's `seeds`, and whether it was `dropped`. `p` and `shown` then come
+        from the race's own test, a gap is of the seeds that both ran, and it has no interval.
     """
     found = []
     for contest in results.contests:
         ranked = _settle(contest, contest.among(results.runs))
-        if contest.tie_break and any(gap.shown for gap in ranked.gaps.values()):
+        if contest.raced:
+            ranked = _raced(ranked, race_of(results, contest))
+        elif contest.tie_break and any(gap.shown for gap in ranked.gaps.values()):
             ranked = _confirmed(ranked, pair_losses(results, contest))
         found.append(ranked)
     return found
+
+
+def _raced(ranked: Standings, race: Race) -> Standings:
+    """The methods that are left come first, and each gap is that of the race."""
+    order = sorted(ranked.medians, key=lambda m: race[m].dropped)
+    losses, gaps = ranked.contest.loss(ranked.contest.scores[order]), {}
+    for method in order[1:]:
+        own, rival = losses[[order[0], method]].dropna().to_numpy(dtype=float).T
+        with np.errstate(invalid="ignore"):  # each may have crashed on half of the seeds
+            size = float(np.median(statistics.differences(rival, own))) if len(own) else math.nan
+        a12, record = statistics.a12(own, rival) if len(own) else math.nan, race[method]
+        gaps[method] = Gap(
+            size, math.nan, math.nan, math.nan, record.p, int(record.dropped), a12, "race"
+        )
+    return Standings(ranked.contest, {m: ranked.medians[m] for m in order}, gaps, 0, race)
 
 
 def _confirmed(ranked: Standings, losses: PairLosses) -> Standings:
@@ -129,7 +153,7 @@ def _settle(contest: Contest, runs: pd.DataFrame) -> Standings:
         return judge(contest)
     second = contest_of(runs, contest.labels, contest.tie_break)
     if max(_medians(contest).values(), default=None) == 0:  # the measure tells nothing
-        return judge(second)
+        return judge(replace(second, raced=contest.raced, drawn=contest.drawn))
     ran = runs[runs["status"] != "skipped"]
     return judge(contest, ran.groupby("method")[contest.tie_break].median().to_dict())
 
@@ -141,7 +165,14 @@ def _medians(contest: Contest) -> dict[str, float]:
 def judge(contest: Contest, tie_breaks: dict[str, float] | None = None) -> Standings:
     """Rank by median, equal medians by the lower of `tie_breaks`, and test the leader's lead."""
     medians = _medians(contest)
-    order = sorted(medians, key=lambda m: (contest.loss(medians[m]), (tie_breaks or {}).get(m, 0)))
+    order = sorted(
+        medians,
+        key=lambda m: (
+            contest.precedence(m),
+            contest.loss(medians[m]),
+            (tie_breaks or {}).get(m, 0),
+        ),
+    )
     scores, folds = contest.scores, 0
     if contest.folds is not None:
         scores, folds = contest.folds, int(contest.folds.groupby(level=0).size().max())

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from surrobench.api.reports import Location, reported
+from surrobench.storage.folder import Stored
 from surrobench.study.runner import completed
 from surrobench.study.spec import Study, read_study
 
@@ -57,9 +58,16 @@ def run(
     """
     read, folder, command = located(study, out, seeds)
     with completed(
-        read, folder, jobs=jobs, scheduler=scheduler, command=command, quiet=quiet
+        read, folder, jobs=jobs, scheduler=scheduler, command=command, quiet=quiet, judge=judge
     ) as cases:
         return reported(folder, cases, report)
+
+
+def judge(so_far: Stored) -> dict[str, tuple[list[str], int]]:
+    """Of a race. Its imports are slow, and a finished study does not need them."""
+    from surrobench.analysis.race import next_round
+
+    return next_round(so_far)
 
 
 def fit(

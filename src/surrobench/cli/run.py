@@ -29,13 +29,16 @@ def run(
     Only what the results folder (by default results/<study name>) still lacks is computed.
     """
     from surrobench import api
+    from surrobench.api.studies import judge
     from surrobench.study import runner
 
     read, folder, command = api.located(study, out, seeds)
     if dry_run:
         print(*runner.dry_run(read, folder, jobs), sep="\n")
         return
-    with runner.completed(read, folder, jobs=jobs, scheduler=scheduler, command=command) as cases:
+    with runner.completed(
+        read, folder, jobs=jobs, scheduler=scheduler, command=command, judge=judge
+    ) as cases:
         if ranking := api.kept_ranking(folder):
             print(ranking)
             _point_to_report(folder)

@@ -8,6 +8,7 @@ import pandas as pd
 from surrobench.analysis.across import MeanRanks, mean_ranks
 from surrobench.analysis.saving import baseline_of, savings
 from surrobench.analysis.standings import Standings, once, standings
+from surrobench.report import race, rehearsal
 from surrobench.report.digits import count, digits_for, number, percent
 from surrobench.report.names import listed, measure_of, title
 from surrobench.report.section import Finding
@@ -98,6 +99,8 @@ def _sentences(results: Results, ranked: Standings, brief: bool) -> Iterator[str
     runs = ranked.contest.among(results.runs)
     facts = results.stored.manifest.problems[ranked.contest.labels["problem"]]
     scored = ranked.leader is not None and math.isfinite(ranked.medians[ranked.leader])
+    if facts.pilot:
+        yield rehearsal.opening(results, ranked)
     if ranked.leader is None:
         yield "No run has ended yet." if results.unfinished else "Nothing was run."
     elif not scored:
@@ -113,7 +116,9 @@ def _sentences(results: Results, ranked: Standings, brief: bool) -> Iterator[str
             yield "Each was scored once, on the same data, so the lead cannot be tested."
         elif ranked.seeds_needed:
             yield _too_few_seeds(ranked)
-        if not brief and not (ranked.seeds_needed and once_only):
+        if ranked.race:
+            yield from race.sentences(ranked, brief)
+        elif not brief and not (ranked.seeds_needed and once_only):
             yield from _rivals(ranked, measure_of(results, ranked.contest))
         if isinstance(results, OptimisationResults):
             yield from _saving(results, ranked)
@@ -131,6 +136,8 @@ def _sentences(results: Results, ranked: Standings, brief: bool) -> Iterator[str
     problem = ranked.contest.labels["problem"]
     if ranked is next(s for s in standings(results) if s.contest.labels["problem"] == problem):
         yield from facts.definition.notes
+    if facts.pilot:
+        yield rehearsal.how_to_go_on(results, ranked)
 
 
 def _noise(repeats: int, scored: bool) -> str:
@@ -161,12 +168,17 @@ def _headline(results: Results, ranked: Standings, runs: pd.DataFrame) -> str:
             f"Nothing to compare: every run of {listed(list(ranked.gaps))} crashed. Only {leader} "
             f"has a result: its {measure} is {value}."
         )
-    if ranked.winner:
+    if ranked.winner and ranked.race:
+        told = f"{leader} is best: every rival was dropped from the race. Its {measure} is {value}"
+    elif ranked.winner:
         told = f"{leader} is best: its {measure}, {value}, is significantly ahead of every rival's"
+    elif contest.drawn:
+        told = f"No clear winner: {leader} is first by mean rank. Its {measure} is {value}"
     elif len(level) > 1:
         told = f"No clear winner: {listed(level)} tie on {measure}, {value}"
     else:
-        told = f"No clear winner: {leader} has the best {measure}, {value}"
+        among = " of those left in the race" * contest.raced
+        told = f"No clear winner: {leader} has the best {measure}{among}, {value}"
     if not (crashes := _crashes(rivals)):
         return f"{told}."
     if ranked.winner:
@@ -256,7 +268,7 @@ def _false_front(runs: pd.DataFrame) -> Iterator[str]:
 
 def _saving(results: OptimisationResults, ranked: Standings) -> Iterator[str]:
     baseline, leader = baseline_of(results, ranked), str(ranked.leader)
-    if baseline is None or not ranked.gaps:
+    if baseline is None or not ranked.gaps or ranked.contest.drawn:  # draws share no target
         return
     if baseline == leader:
         yield f"No method ends ahead of the baseline, {baseline}, so no saving of calls is claimed."

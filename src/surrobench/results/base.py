@@ -34,6 +34,8 @@ class Contest:
     floor: float | None = None  # given where ratios matter: lower scores count as this
     tie_break: str | None = None  # a column of `Results.runs` whose lower median settles ties
     folds: pd.DataFrame | None = None  # of cross-validation, a row a (seed, fold): not independent
+    raced: bool = False  # methods got seeds only until they were beaten
+    drawn: bool = False  # each seed ran on its own draw of an emulator
 
     @property
     def name(self) -> str:
@@ -44,6 +46,20 @@ class Contest:
         if self.floor is not None:
             return np.log10(np.maximum(scores, self.floor))
         return -scores if self.higher_is_better else scores
+
+    def precedence(self, method: str) -> tuple[float, float]:
+        """What ranks a method before its median does, the lower being ahead.
+
+        In a race that is how long it lasted. Scores on different draws of an emulator do not
+        compare, so there it is the mean of its ranks within each seed.
+        """
+        lasted = self.scores[method].count() if self.raced else 0
+        return -lasted, self.mean_ranks[method] if self.drawn else 0
+
+    @cached_property
+    def mean_ranks(self) -> pd.Series:
+        losses = pd.DataFrame(self.loss(self.scores.to_numpy()), columns=self.scores.columns)
+        return losses.rank(axis=1).mean()
 
     def among(self, runs: pd.DataFrame) -> pd.DataFrame:
         """The rows of a frame that belong to this contest."""
@@ -115,7 +131,7 @@ def _ranked(contest: Contest, runs: pd.DataFrame) -> pd.DataFrame:
         if len(ran):
             median, low, high, confidence = median_interval(contest.scores[method].dropna().values)
             tie_break = ran[contest.tie_break].median() if contest.tie_break else 0
-            merits[i] = (contest.loss(median), tie_break)
+            merits[i] = (contest.precedence(str(method)), contest.loss(median), tie_break)
         rows.append(
             contest.labels
             | {"method": method, "measure": contest.measure, "median": median, "low": low}

@@ -1,7 +1,8 @@
-"""A stand-in for a simulator, fitted to a table of its past runs, to rehearse strategies on."""
+"""A stand-in for a simulator, fitted to a table of its past runs or to a pilot's calls."""
 
+import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,28 +23,43 @@ from surrobench.surrogates.spacing import box_points
 from surrobench.surrogates.tuning import subsample
 from surrobench.surrogates.validation import Validated, validate
 from surrobench.tabular.columns import find_column, legal_rows, read_designs
+from surrobench.tabular.failures import penalty_rows
+from surrobench.tabular.flags import run_states
 from surrobench.tabular.reader import read_table
 from surrobench.tabular.records import LEFT_OUT, listed, read_records
+from surrobench.tabular.values import need_column
 
 MAX_POINTS = 2000  # for a surrogate that states a limit
 MOST_FAR = 0.1  # share of a question's designs that may lie far from the rows
 POOR = 0.9  # an R² below this is told as a warning
+ROUND_OFF = 1e-4  # of an output's range: repeats that differ by less show no noise
+WARNING = (
+    "The simulator here is an emulator: {}, fitted to {}. It favours surrogates of its own kind. "
+    "Check a design on the real simulator before use."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Emulator:
-    """A problem's function. Each output's model comes with its held-out errors."""
+    """A problem's function: the best estimate. Studies run on draws about it (see `draw`)."""
 
     space: Space
-    models: dict[str, Validated]
+    models: dict[str, Validated]  # each with its held-out errors
+    answers: dict[str, Array]  # that each model was fitted to
+    noisy: set[str]  # the outputs that differ between repeats of a design
+    answered: Array  # features of the rows that have a result
+    failed: Array  # and of those that failed
 
     def __call__(self, designs: Columns) -> Columns:
-        X = self.space.features(self.space.encode(designs))
+        X = self.features(designs)
         return {name: np.ravel(each.model.predict(X)) for name, each in self.models.items()}
+
+    def features(self, designs: Columns) -> Array:
+        return self.space.features(self.space.encode(designs))
 
     def margin(self, designs: Columns, output: str) -> Array:
         """Half the 95 % interval of each answer; infinite far from the table's rows."""
-        return self.models[output].margin(self.space.features(self.space.encode(designs)))
+        return self.models[output].margin(self.features(designs))
 
 
 def emulate(
@@ -61,22 +77,12 @@ def emulate(
         whole, data, notes = _read(table, variables, outputs, failed_values)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    emulator = Emulator(Space(tuple(each for each in whole if each.levels > 1)), {})
-    X = emulator.space.features(emulator.space.encode(data))
-    for each in outputs:
-        known = np.isfinite(data[each.name])
-        try:
-            with threadpool_limits(1):  # every worker must fit the very same function
-                fitted, note = _fit(model, X[known], data[each.name][known], emulator.space)
-        except Unsuitable as error:
-            raise InputError(f"{path}: the emulator of {each.name} {error}") from None
-        emulator.models[each.name] = fitted
-        notes.append(f"The emulator of {each.name} {note}")
+    space = Space(tuple(each for each in whole if each.levels > 1))
+    try:
+        emulator, fits = _emulator(space, data, outputs, model)
+    except Unsuitable as error:
+        raise InputError(f"{path}: {error}") from None
     kind = spec.get("name") if isinstance(spec, Mapping) else spec
-    warning = (
-        f"The simulator here is an emulator: {kind}, fitted to {path.name}. It favours surrogates "
-        "of its own kind, and it never fails. Check a design on the real simulator before use."
-    )
     return Problem(
         name,
         tuple(whole),
@@ -85,8 +91,48 @@ def emulate(
         cheap=True,
         failed_values=tuple(failed_values),
         identity=digest({k: v.tolist() for k, v in data.items()}, object_digest(model)),
-        notes=(warning, *notes, *_gaps(emulator.space, data)),
+        notes=(WARNING.format(kind, path.name), *notes, *fits),
     )
+
+
+def emulate_pilot(problem: Problem, calls: Columns) -> Problem:
+    """`problem` with an emulator of its objectives and constraints. Failed calls have NaN."""
+    limited = {name for name, _, _ in problem.limits}
+    outputs = tuple(each for each in problem.outputs if each.goal or each.name in limited)
+    varied = [each for each in problem.conditions.variables if np.ptp(calls[each.name])]
+    space = Space((*problem.space.variables, *varied)) if varied else problem.space
+    emulator, fits = _emulator(space, calls, outputs, make_surrogate("gp"))
+    return replace(
+        problem, outputs=outputs, function=emulator, derived={}, cheap=True,
+        notes=(WARNING.format("gp", "the pilot"), *fits, *problem.notes),
+    )  # fmt: skip
+
+
+def _emulator(
+    space: Space, data: Columns, outputs: Sequence[Output], model: Any
+) -> tuple[Emulator, list[str]]:
+    """With the sentences that say how good it is. A row with NaN in every output failed."""
+    X = space.features(space.encode(data))
+    known = {each.name: np.isfinite(data[each.name]) for each in outputs}
+    answered = np.any(list(known.values()), axis=0)
+    emulator, notes = Emulator(space, {}, {}, set(), X[answered], X[~answered]), []
+    for name, rows in known.items():
+        try:
+            with threadpool_limits(1):  # every worker must fit the very same function
+                fitted, y, note = _fit(model, X[rows], data[name][rows], space)
+        except Unsuitable as error:
+            raise Unsuitable(f"the emulator of {name} {error}") from None
+        emulator.models[name], emulator.answers[name] = fitted, y
+        if _repeats_differ(X[rows], data[name][rows]):
+            emulator.noisy.add(name)
+        notes.append(f"The emulator of {name} {note}")
+    return emulator, notes + _gaps(space, {k: v[answered] for k, v in data.items()})
+
+
+def _repeats_differ(X: Array, y: Array) -> bool:
+    groups = folds.repeats(X)
+    means = np.bincount(groups, y) / np.bincount(groups)
+    return bool(np.ptp(y) and np.abs(y - means[groups]).max() > ROUND_OFF * np.ptp(y))
 
 
 def _read(
@@ -95,7 +141,10 @@ def _read(
     outputs: Sequence[Output],
     failed_values: Sequence[float],
 ) -> tuple[list[Variable], dict[str, Array], list[str]]:
-    """(the whole variables, their values and the outputs', what was left out or assumed)."""
+    """(the whole variables, their values and the outputs', what was left out or assumed).
+
+    The failed runs come last, with NaN in every output.
+    """
     stated = [each for each in variables if isinstance(each, Variable)]
     notes: list[str] = []
     if stated:
@@ -118,11 +167,32 @@ def _read(
     )
     data = read_designs(outline, rows, bounded=False)
     data |= {each.name: records.columns[each.name] for each in outputs}
+    failed = _failed_designs(outline, table, failed_values)
+    lacking = np.full(len(failed[whole[0].name]), math.nan)
+    data = {name: np.r_[values, failed.get(name, lacking)] for name, values in data.items()}
     return whole, data, notes + [note for note in records.notes if note.startswith(LEFT_OUT)]
 
 
-def _fit(model: Any, X: Array, y: Array, space: Space) -> tuple[Validated, str]:
-    """The fitted model, and the end of a sentence that says how good it is."""
+def _failed_designs(
+    outline: Definition, table: pd.DataFrame, failed_values: Sequence[float]
+) -> Columns:
+    """Of the rows that a flag or a penalty value marks as failed, those that are whole designs."""
+    names = [each.name for each in outline.variables] + [each.name for each in outline.outputs]
+    cells = [table[need_column(table, each.name, names)] for each in outline.outputs]
+    flagged, running = run_states(table, cells, names)
+    penalised = penalty_rows([c.mask(flagged | running) for c in cells], failed_values, len(table))
+    rows = table[flagged | penalised].copy()
+    for each in outline.variables:  # a failed run may have left anything in its row
+        if not each.unordered and (column := find_column(rows, each.name, names)) is not None:
+            values = pd.to_numeric(rows[column], errors="coerce")
+            rows[column] = values.mask(np.isinf(values) | (values <= 0) & (each.scale == "log"))
+    designs = read_designs(outline, rows, gaps=True)
+    whole = np.all([pd.notna(values) for values in designs.values()], axis=0)
+    return {name: values[whole] for name, values in designs.items()}
+
+
+def _fit(model: Any, X: Array, y: Array, space: Space) -> tuple[Validated, Array, str]:
+    """The fitted model, the y that it used, and the end of a sentence that says how good it is."""
     rows = len(y)
     if limit := capabilities(model).max_points:
         X, y = subsample(X, y, min(limit, MAX_POINTS))
@@ -130,7 +200,7 @@ def _fit(model: Any, X: Array, y: Array, space: Space) -> tuple[Validated, str]:
         raise Unsuitable(f"needs at least 5 different designs, not {distinct}")
     validated = validate(model, X, y, space)
     if not validated.trials:
-        return validated, "has too few rows to hold any out, so its error is unknown."
+        return validated, y, "has too few rows to hold any out, so its error is unknown."
     trial = validated.trials[0]
     used = f"{len(y):,} rows" if len(y) == rows else f"a random {len(y):,} of {rows:,} rows"
     far = validated.support.is_far(box_points(space)).mean()
@@ -138,15 +208,17 @@ def _fit(model: Any, X: Array, y: Array, space: Space) -> tuple[Validated, str]:
     note = f"has RMSE {trial.rmse:.3g} and R² {validated.r2:.4f} {where}, by {trial.how} on {used}."
     if far > MOST_FAR:
         note += f" About {far:.0%} of the box is far from them, and its error there is unknown."
-    return validated, note + (
-        " That is too poor to rank strategies by." if validated.r2 < POOR else ""
+    return (
+        validated,
+        y,
+        note + " That is too poor to choose a design by." * bool(validated.r2 < POOR),
     )
 
 
 def _gaps(space: Space, data: Columns) -> list[str]:
     """The variables whose bounds reach well past the table."""
     beyond = []
-    for each in space.variables:
+    for each in () if space.region else space.variables:  # rules may cut a bound off
         u = each.encode(data[each.name])
         if len(set(u)) < each.levels if each.choices else u.min() > 0.25 or u.max() < 0.75:
             beyond.append(each.name)

@@ -26,6 +26,7 @@ if TYPE_CHECKING:  # a worker needs no pydantic
 Simulate = Callable[[Columns], Simulated]
 _ONLY_SCORED = ("name", "optimum", "span", "front", "ideal", "nadir", "notes")
 _BUILT: dict[tuple[str, str, Path], Problem] = {}
+_EMULATED: dict[str, Problem] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +39,9 @@ class Case:
     identity: str = ""  # of its simulator, if calls are kept
     code: str = ""
     kept: Kept | None = None
+    is_table: bool = False  # its problem file names a table in place of a simulator
+    pilot: Columns | None = None  # true calls, whose emulator stands in for the simulator
+    true: "Case | None" = None  # that those calls were made of
 
     @property
     def label(self) -> str:
@@ -48,12 +52,28 @@ class Case:
         """Changes when a check finds that the simulator is not what the runs took it for."""
         return self.kept.revision if self.kept else ""
 
+    @property
+    def is_emulated(self) -> bool:
+        return self.is_table or self.pilot is not None
+
     def kept_in(self, folder: Path) -> "Case":
         if not self.identity:
             return self
         return replace(self, kept=Kept.now(folder, self.identity, (self.label, self.code)))
 
+    def emulated_from(self, pilot: Columns) -> "Case":
+        noisy = self.problem().noisy
+        values = {name: each.tolist() for name, each in pilot.items()}
+        fingerprint = digest(self.fingerprint, to_json(values), noisy)
+        return Case(self.entry, fingerprint, self.scoring, pilot=pilot, true=self)
+
     def problem(self) -> Problem:
+        if self.pilot and self.true:
+            from surrobench.simulators.emulator import emulate_pilot
+
+            if self.fingerprint not in _EMULATED:
+                _EMULATED[self.fingerprint] = emulate_pilot(self.true.problem(), self.pilot)
+            return _EMULATED[self.fingerprint]
         if not self.entry.is_named:
             problem = build_problem(self.entry)
         else:
@@ -65,6 +85,17 @@ class Case:
                 _BUILT[key] = _BUILT.get((now.fingerprint, *key[1:])) or build_problem(self.entry)
             problem = _BUILT[key]
         return self.kept.as_found(problem) if self.kept else problem
+
+    def drawn(self, seed: int) -> Problem:
+        """The problem of one run: of an emulator, the seed's own draw."""
+        if not self.is_emulated:
+            return self.problem()
+        from surrobench.simulators.draw import drawn
+
+        problem = self.problem()
+        if self.is_table and _file_keys(self.entry).get("noisy"):  # its best estimate is not
+            problem = replace(problem, noisy=True)
+        return drawn(problem, seed)
 
     def simulator(self, problem: Problem, stream: Draw, jobs: int, threads: int | None) -> Simulate:
         """`stream` tells whose readings these are, should the simulator be noisy."""
@@ -86,6 +117,7 @@ class Case:
 def cases_of(study: "Study") -> list[Case]:
     """Read every problem afresh, since its files may have changed."""
     _BUILT.clear()
+    _EMULATED.clear()
     listed = [entry for each in study.problems for entry in _members(each)]
     return [case_of(entry) for entry in parse_entries("problem", listed, study.base)]
 
@@ -100,7 +132,7 @@ def _members(written: Any) -> list[Any]:
 
 def case_of(entry: Entry) -> Case:
     if emulated := _emulator_digest(entry):
-        return Case(entry, emulated)
+        return Case(entry, emulated, is_table=True)
     problem = build_problem(entry)
     built_in = entry.is_named and entry.source in PROBLEMS.built_in
     if is_problem_file(entry.source):
@@ -119,12 +151,16 @@ def case_of(entry: Entry) -> Case:
     return Case(entry, fingerprint, scoring, identity, code)
 
 
+def _file_keys(entry: Entry) -> dict[str, Any]:
+    return read_toml((entry.base / entry.source).resolve()) | dict(entry.options)
+
+
 def _emulator_digest(entry: Entry) -> str:
     """A hash of a problem file that names a table, without fitting its emulator; else ""."""
     if not is_problem_file(entry.source):
         return ""
     file = (entry.base / entry.source).resolve()
-    keys = read_toml(file) | dict(entry.options)
+    keys = _file_keys(entry)
     if not (table := file.parent / str(keys.get("table", ""))).is_file():
         return ""
     with entry.blamed():

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,11 +22,15 @@ from surrobench.simulators.nearby import files_digest
 from surrobench.storage.calls import Call, Draw
 from surrobench.study.case import Case, Simulate
 from surrobench.study.optimisation.repeats import repeats_for
+from surrobench.study.rounds import FIRST_ROUND
 from surrobench.study.task import Plan, Task
 from surrobench.study.worker import single_threaded_and_seeded
 
+if TYPE_CHECKING:
+    from surrobench.study.pilot import Pilot
+
 LEAST_SEEDS = 6  # with fewer, no paired test can reach the 5 % level
-REHEARSAL_SECONDS = 5.0  # a problem, or a hundredth of its solver time if that is more
+REPLAY_SECONDS = 5.0  # a problem, or a hundredth of its solver time if that is more
 
 
 def tally(runs: Sequence[Any], tasks: Sequence[Task]) -> str:
@@ -45,10 +49,32 @@ def forecast(plan: Plan, tasks: Sequence[Task], cases: Sequence[Case], jobs: int
             caller = case.kept.preview(case.problem())
             told = _sentences(caller, own, jobs, plan.kind == "optimisation")
             lines += [f"{case.label}: {each}" for each in told]
+    return [*lines, *_seeds(plan, tasks)]
+
+
+def rehearsal_forecast(plan: Plan, pilots: Sequence["Pilot"]) -> list[str]:
+    """As `forecast`, for a study whose only true calls are those of its pilots."""
+    runs = sum(not task.skip for task in plan.tasks)
+    return [
+        *(each.cost() for each in pilots),
+        f"Then up to {runs:,} runs are made on emulators, with no true call.",
+        *_seeds(plan, []),
+    ]
+
+
+def _seeds(plan: Plan, tasks: Sequence[Task]) -> Iterator[str]:
     seeds, methods = ({task.labels[key] for task in plan.tasks} for key in ("seed", "method"))
-    if plan.kind == "optimisation" and len(seeds) < LEAST_SEEDS and len(methods) > 1:
-        lines.append(f"With fewer than {LEAST_SEEDS} seeds, no method can be shown to be best.")
-    return lines
+    raced = any(each.raced for each in plan.problems.values())
+    least = FIRST_ROUND if raced else LEAST_SEEDS
+    if plan.kind == "optimisation" and len(seeds) < least and len(methods) > 1:
+        yield f"With fewer than {least} seeds, no method can be shown to be best."
+    elif raced and tasks and len(seeds) > least:
+        last = sorted(seeds)[least - 1]
+        sure = sum(task.calls for task in tasks if task.labels["seed"] <= last)
+        yield (
+            f"This is a race, which may make far fewer: {sure:,} of those calls complete its first "
+            f"{least} seeds, and after that only methods that are not beaten go on."
+        )
 
 
 def _sentences(caller: Caller, tasks: Sequence[Task], jobs: int, optimises: bool) -> Iterator[str]:
@@ -65,12 +91,12 @@ def _sentences(caller: Caller, tasks: Sequence[Task], jobs: int, optimises: bool
             if caller.solver
             else min(jobs, len(tasks))
         )
-        deadline = time.monotonic() + max(REHEARSAL_SECONDS, calls * seconds / 100)
-        rehearsals = [_Rehearsal(caller, deadline, len(tasks) < slots).of(task) for task in tasks]
-        yield from _reuse(tasks, rehearsals)
-        new = calls - sum(each.reused for each in rehearsals)
+        deadline = time.monotonic() + max(REPLAY_SECONDS, calls * seconds / 100)
+        replays = [_Replay(caller, deadline, len(tasks) < slots).of(task) for task in tasks]
+        yield from _reuse(tasks, replays)
+        new = calls - sum(each.reused for each in replays)
         # A run waits for each batch before it asks for the next.
-        turns = max(sum(math.ceil(size / slots) for size in each.batches) for each in rehearsals)
+        turns = max(sum(math.ceil(size / slots) for size in each.batches) for each in replays)
         at_once = min(slots, new / max(turns, 1))
         if new:
             side_by_side = f", or {duration(new * seconds / at_once)} at {at_once:.3g} at a time"
@@ -85,10 +111,10 @@ def _sentences(caller: Caller, tasks: Sequence[Task], jobs: int, optimises: bool
         yield f"{when}, {repeats:,} repeats score the recommended designs, also counted apart."
 
 
-def _reuse(tasks: Sequence[Task], rehearsals: Sequence["_Rehearsal"]) -> Iterator[str]:
+def _reuse(tasks: Sequence[Task], replays: Sequence["_Replay"]) -> Iterator[str]:
     reused, calls = Counter[str](), Counter[str]()
-    for task, rehearsal in zip(tasks, rehearsals, strict=True):
-        reused[task.labels["method"]] += rehearsal.reused
+    for task, replay in zip(tasks, replays, strict=True):
+        reused[task.labels["method"]] += replay.reused
         calls[task.labels["method"]] += task.calls
     parts = ", ".join(f"{name} {reused[name]:,} of {calls[name]:,}" for name in calls)
     yield f"kept calls that are reused, at least: {parts}."
@@ -111,7 +137,7 @@ class _Stop(BaseException):
 
 
 @dataclass
-class _Rehearsal:
+class _Replay:
     """A run on the kept calls alone, which shows how many of them it reuses.
 
     It ends at the first new design. If `whole`, it goes on with made-up answers, which shows how
@@ -124,7 +150,7 @@ class _Rehearsal:
     reused: int = 0
     batches: list[int] = field(default_factory=list)  # the new designs of each
 
-    def of(self, task: Task) -> "_Rehearsal":
+    def of(self, task: Task) -> "_Replay":
         if time.monotonic() < self.deadline:
             # A strategy that crashes is told of when it is run.
             with (

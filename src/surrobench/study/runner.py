@@ -1,12 +1,13 @@
 """Bring a results folder up to a study: plan it, and make the runs that the folder lacks."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from surrobench.core.errors import InputError
 from surrobench.core.hashing import file_digest
@@ -20,7 +21,6 @@ from surrobench.storage.folder import (
     journal_path,
     open_folder,
     relative,
-    withdraw_manifest,
     write_manifest,
 )
 from surrobench.storage.journal import peek
@@ -28,12 +28,17 @@ from surrobench.storage.keys import key, versions
 from surrobench.storage.manifest import Manifest, RecordedRun, to_json
 from surrobench.strategies import STRATEGIES
 from surrobench.study.case import Case, cases_of
+from surrobench.study.checked import checked
 from surrobench.study.entry import parse_entries, parse_entry
-from surrobench.study.forecast import forecast, tally
+from surrobench.study.forecast import forecast, rehearsal_forecast, tally
 from surrobench.study.optimisation.method import own_surrogate
+from surrobench.study.rounds import Judge, raced_runs
 from surrobench.study.spec import Study
 from surrobench.study.task import Plan, Task
 from surrobench.surrogates import SURROGATES
+
+if TYPE_CHECKING:  # a finished study needs no pandas
+    from surrobench.study.pilot import Pilot
 
 MAX_JOBS = 1024
 
@@ -42,6 +47,8 @@ def plan_study(study: Study, cases: Sequence[Case]) -> Plan:
     """Check every entry and list the runs. Nothing is simulated or written."""
     kind = "optimisation" if study.strategies else "accuracy"
     with study.blamed():
+        if kind == "accuracy":
+            study.refuse_keys("race", "pilot", because="without strategies")
         plan: Plan = import_module(f"surrobench.study.{kind}.plan").plan(study, cases)
     return plan
 
@@ -92,6 +99,8 @@ def dry_run(study: Study, folder: Path, jobs: int | None) -> list[str]:
     with study.blamed():
         cases = [case.kept_in(folder) for case in cases_of(study)]
     plan = plan_study(study, cases)
+    if pilots := _pilots(study, cases):
+        return rehearsal_forecast(plan, pilots)
     return forecast(plan, pending(plan, folder), cases, count_jobs(jobs))
 
 
@@ -104,40 +113,64 @@ def completed(
     scheduler: str | None = None,
     command: str = "",
     quiet: bool = False,
+    judge: Judge | None = None,
 ) -> Iterator[list[Case]]:
-    """Make what a folder lacks of a study, and hold the folder. Yields the study's problems."""
+    """Make what a folder lacks of a study, and hold the folder. Yields the study's problems.
+
+    A race needs a `judge`, which says after each round who goes on.
+    """
+    if study.race and study.strategies and not judge:
+        raise InputError("this command cannot run a race; take out 'race'")
     if jobs is not None:
         count_jobs(jobs)
     require_free(folder, REPORT_FILES)
     with study.blamed():
         cases = cases_of(study)
+    execute = partial(
+        _execute, folder=folder.resolve(), jobs=jobs, scheduler=scheduler, quiet=quiet
+    )
+
+    def tell(*lines: str) -> None:
+        sys.stderr.writelines(f"{line}\n" for line in lines if not quiet)
+
+    def finished(manifest: Manifest) -> Manifest:
+        tell(tally(manifest.runs, []))
+        with checked(cases, (), folder, quiet):
+            return manifest
+
+    def made(plan: Plan) -> Manifest:
+        pilots, simulated = _pilots(study, cases), cases
+        if not claimed:  # a new folder is made only for a sound study
+            claimed.append(held.enter_context(claim(folder)))
+        if pilots:
+            from surrobench.study.pilot import emulated
+
+            tell(*rehearsal_forecast(plan, pilots))
+            simulated = emulated(pilots, folder, count_jobs(jobs), quiet)
+            plan = plan_study(study, simulated)
+        tasks = pending(plan, folder)
+        if not (quiet or pilots):
+            tell(*forecast(plan, tasks, cases, count_jobs(jobs)))
+        runs = [RecordedRun(t.key, t.recipe, t.labels, t.skip) for t in plan.tasks]
+        written = _as_recorded(study, folder)
+        manifest = Manifest(plan.kind, written, command, versions(), plan.problems, runs)
+        with checked(simulated, {task.labels["problem"] for task in tasks}, folder, quiet):
+            return _make(manifest, tasks, folder, execute, judge if study.race else None)
+
     with ExitStack() as held:
-        if claimed := (folder / "locks").is_dir():  # a new one is made only for a sound study
-            held.enter_context(claim(folder))
+        is_ours = (folder / "locks").is_dir() or (folder / MANIFEST).exists()
+        claimed = [held.enter_context(claim(folder))] if is_ours else []
         while True:
             cases = [case.kept_in(folder) for case in cases]
             with study.blamed():
                 asked = study_key(study, cases, folder, command)
-            manifest, tasks = _if_finished(folder, asked), list[Task]()
-            if manifest:
-                told = [tally(manifest.runs, [])]
-            else:
-                plan = plan_study(study, cases)
-                tasks = pending(plan, folder)
-                told = [] if quiet else forecast(plan, tasks, cases, count_jobs(jobs))
-                runs = [RecordedRun(t.key, t.recipe, t.labels, t.skip) for t in plan.tasks]
-                written = _as_recorded(study, folder)
-                manifest = Manifest(
-                    plan.kind, written, command, versions(), plan.problems, runs, asked
-                )
-            if not claimed:
-                claimed = held.enter_context(claim(folder)) is None
             try:
-                _make(manifest, tasks, cases, folder, jobs, scheduler, [] if quiet else told)
+                stored = _if_finished(folder, asked)
+                manifest = finished(stored) if stored else made(plan_study(study, cases))
                 break
             except Revised as found:
-                if not quiet:
-                    print(found.news, file=sys.stderr)
+                tell(found.news)
+        write_manifest(folder, replace(_with_checks(manifest, cases, folder), key=asked))
         yield cases
 
 
@@ -148,35 +181,41 @@ def _if_finished(folder: Path, asked: str) -> Manifest | None:
     return manifest if whole else None
 
 
+def _pilots(study: Study, cases: Sequence[Case]) -> list["Pilot"]:
+    if not study.pilot:
+        return []
+    from surrobench.study.pilot import pilot_of
+
+    with study.blamed():
+        return [pilot_of(study, case) for case in cases]
+
+
 def _make(
     manifest: Manifest,
     tasks: Sequence[Task],
-    cases: Sequence[Case],
     folder: Path,
-    jobs: int | None,
-    scheduler: str | None,
-    told: Sequence[str],
-) -> None:
-    """Check the simulators, run the tasks, and check the simulators again."""
-    kept = [(case, case.kept) for case in cases if case.kept]
-    paying = {task.labels["problem"] for task in tasks}
-    sys.stderr.writelines(f"{line}\n" for line in told)
-    try:
-        for case, calls in kept:
-            calls.begin(case.problem(), case.label in paying, quiet=not told)
-        if tasks:
-            write_manifest(folder, manifest)
-            _execute(tasks, folder.resolve(), jobs, scheduler, quiet=not told)
-        for case, calls in kept:
-            if case.label in paying:
-                calls.end(case.problem())
-    except BaseException:
-        if any(open_log(folder, calls.identity).revision != calls.revision for _, calls in kept):
-            withdraw_manifest(folder)  # its runs have answers that no longer count
-        raise
-    checks = {case.label: open_log(folder, calls.identity).checks for case, calls in kept}
+    execute: Callable[[Sequence[Task]], None],
+    judge: Judge | None,
+) -> Manifest:
+    """Run the tasks, or those that a race needs. Returns the manifest of the runs that count."""
+    waiting = {task.key: task for task in tasks}
+
+    def make(runs: Sequence[RecordedRun]) -> None:
+        keys = {run.key for run in runs}
+        if due := [waiting.pop(key) for key in list(waiting) if key in keys]:
+            write_manifest(folder, manifest)  # an interrupted study reads as unfinished
+            execute(due)
+
+    if judge:
+        return replace(manifest, runs=raced_runs(manifest, folder, judge, make))
+    make(manifest.runs)
+    return manifest
+
+
+def _with_checks(manifest: Manifest, cases: Sequence[Case], folder: Path) -> Manifest:
+    checks = {case.label: open_log(folder, case.identity).checks for case in cases if case.kept}
     problems = {k: replace(v, checks=checks.get(k, 0)) for k, v in manifest.problems.items()}
-    write_manifest(folder, replace(manifest, problems=problems))
+    return replace(manifest, problems=problems)
 
 
 def _execute(

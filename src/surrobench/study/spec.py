@@ -6,7 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictInt,
+    ValidationError,
+    field_validator,
+)
 
 from surrobench.core.errors import InputError
 from surrobench.core.options import explain, read_toml
@@ -14,6 +22,7 @@ from surrobench.core.options import explain, read_toml
 MAX_BUDGET = 1_000_000
 MAX_SEEDS = 10_000
 MAX_RUNS = 100_000
+MIN_PILOT, MAX_PILOT = 5, 10_000
 
 Size = Annotated[StrictInt, Field(ge=1, le=MAX_BUDGET)]
 
@@ -38,6 +47,8 @@ class Study(BaseModel):
     budget: Size | str | None = None  # true evaluations a run; "20d" is 20 a variable
     audit: bool | None = None  # by default, only on cheap problems
     start_from: Path | None = None  # a table of past results, in place of an initial design
+    race: StrictBool | None = None  # give no more seeds to a method that is beaten
+    pilot: Size | str | None = None  # true calls in all; the runs are made on emulators of them
 
     designs: list[Any] = []
     sizes: list[Size] = []
@@ -73,7 +84,7 @@ class Study(BaseModel):
             raise ValueError("a seed is listed twice")
         return [int(seed) for seed in seeds]
 
-    @field_validator("budget")
+    @field_validator("budget", "pilot")
     @classmethod
     def _per_variable(cls, value: Any) -> Any:
         if isinstance(value, str) and not re.fullmatch(r"[1-9]\d{0,5}d", value):
@@ -81,11 +92,17 @@ class Study(BaseModel):
         return value
 
     def budget_for(self, dimension: int) -> int:
-        if not isinstance(self.budget, str):
-            return self.budget or 0
-        if (budget := int(self.budget[:-1]) * max(dimension, 1)) > MAX_BUDGET:
+        if (budget := _calls(self.budget, dimension)) > MAX_BUDGET:
             raise InputError(f"budget = {self.budget!r} is {budget:,}; the limit is {MAX_BUDGET:,}")
         return budget
+
+    def pilot_for(self, dimension: int) -> int:
+        if not MIN_PILOT <= (calls := _calls(self.pilot, dimension)) <= MAX_PILOT:
+            raise InputError(
+                f"pilot = {self.pilot!r}: give from {MIN_PILOT} to {MAX_PILOT:,} calls; "
+                '"10d", ten a variable, is usual'
+            )
+        return calls
 
     def changed(self, **keys: Any) -> Self:
         study = type(self)(**(dict(self) | keys))
@@ -107,6 +124,10 @@ class Study(BaseModel):
         for key in keys:
             if getattr(self, key) not in (None, []):
                 raise InputError(f"key {key!r} has no use in a study {because}")
+
+
+def _calls(written: int | str | None, dimension: int) -> int:
+    return int(written[:-1]) * max(dimension, 1) if isinstance(written, str) else written or 0
 
 
 def check_size(runs: int) -> None:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from surrobench.analysis.standings import Standings, standings, summary
 from surrobench.metrics.median import median_interval
+from surrobench.report import race
 from surrobench.report.digits import number
 from surrobench.report.names import direction, measure_of, title
 from surrobench.report.section import Block, Chapter, chapter_of
@@ -57,14 +58,20 @@ def ranking_table(results: Results, ranked: Standings) -> Table:
     )
     if not repeated:
         columns[1:], caption = [bounds[median]], f"One run of each; {direction(contest)}."
+    if contest.drawn and repeated and gaps:
+        columns.append(contest.mean_ranks.rename("mean rank"))
+        caption += " Each seed has its own emulator, so the mean rank within a seed sets the order."
     if contest.floor is not None and (bounds == contest.floor).any(axis=None):
         caption += f" Values below {number(contest.floor)} count, and are shown, as that."
-    if gaps and (repeated or contest.folds is not None):
-        tests = [TESTS[test] for test in dict.fromkeys(gap.test for gap in gaps.values())]
+    if tested := gaps and (repeated or contest.folds is not None):
         columns += [
             pd.Series({method: gap.p for method, gap in gaps.items()}, name="p"),
             pd.Series({method: gap.a12 for method, gap in gaps.items()}, name="A12"),
         ]
+    if tested and ranked.race:
+        caption += race.CAPTION
+    elif tested:
+        tests = [TESTS[test] for test in dict.fromkeys(gap.test for gap in gaps.values())]
         caption += (
             f" † marks a method significantly behind the first, p < 0.05 ({'; '.join(tests)}), "
             "after Holm's correction over all pairs. A12 is the chance that a score of the first "

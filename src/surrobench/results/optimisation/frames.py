@@ -73,7 +73,7 @@ def read(stored: Stored, instead: Sequence[StoredRun] = ()) -> OptimisationResul
                 problem, [r.scored for r in runs if r.status == "done"]
             )
         contest, parts = _score(problem, runs, facts.budget or 0, scales.get(label))
-        contests.append(contest)
+        contests.append(replace(contest, raced=facts.raced, drawn=facts.drawn))
         for name, part in parts.items():
             frames.setdefault(name, []).append(part)
     joined = {

@@ -1,7 +1,7 @@
 """Cross problems, strategies, surrogates and seeds into runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from surrobench.core.errors import InputError
@@ -13,6 +13,7 @@ from surrobench.storage.keys import key
 from surrobench.strategies import STRATEGIES
 from surrobench.study.case import Case
 from surrobench.study.entry import Entry, build_surrogate, parse_entries, parse_entry, refuse_twins
+from surrobench.study.optimisation.go_on import recorded_pilot
 from surrobench.study.optimisation.method import Strategy, build_strategy, own_surrogate
 from surrobench.study.optimisation.run import OptimisationRun
 from surrobench.study.spec import Study, check_size
@@ -47,15 +48,18 @@ def plan(study: Study, cases: Sequence[Case]) -> Plan:
     built = [(method, method.build(), method.code()) for method in methods]
     tasks, extra = [], {}
     for case in cases:
-        problem = case.problem()
+        problem = case.drawn(study.seeds[0])
         if len(problem.objectives) > MAX_OBJECTIVES:
             raise InputError(
                 f"problem {case.label!r} has {len(problem.objectives)} objectives; "
                 f"the limit is {MAX_OBJECTIVES}"
             )
-        budget, past = study.budget_for(problem.space.dimension), _past(study, problem)
+        budget = study.budget_for(problem.space.dimension)
+        past = None if study.pilot else past_results(study, problem)
         kept = past and {name: values.tolist() for name, values in past.items()}
-        extra[case.label] = case.recorded(budget=budget, past=kept)
+        pilot = recorded_pilot(study, case, {m.label: (m.strategy, m.surrogate) for m in methods})
+        facts = case.recorded(budget=budget, past=kept, raced=bool(study.race), pilot=pilot)
+        extra[case.label] = replace(facts, definition=problem, drawn=case.is_emulated)
         audits = problem.cheap if study.audit is None else study.audit
         for method, strategy, code in built:
             skip = _refusal(strategy, Oracle(problem, budget, past=past))
@@ -104,7 +108,7 @@ def _refusal(strategy: Strategy, oracle: Oracle) -> str:
     return (strategy.refuses(oracle) if hasattr(strategy, "refuses") else None) or ""
 
 
-def _past(study: Study, problem: Problem) -> Columns | None:
+def past_results(study: Study, problem: Problem) -> Columns | None:
     if study.start_from is None:
         return None
     from surrobench.tabular.columns import read_runs

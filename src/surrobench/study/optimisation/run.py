@@ -36,7 +36,7 @@ class OptimisationRun:
     def prepare(
         self, folder: Path, jobs: int, threads: int | None = None
     ) -> Callable[[Journal], dict[str, Any]]:
-        problem = self.case.problem()
+        problem = self.case.drawn(self.labels["seed"])
         simulator = partial(self.case.simulator, problem, jobs=jobs, threads=threads)
         return partial(self._journalled, problem, self._strategy(problem), simulator)
 

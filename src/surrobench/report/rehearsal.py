@@ -1,0 +1,60 @@
+"""What the verdict says of a study that ran on emulators of a pilot."""
+
+import shlex
+from typing import Any
+
+from surrobench.analysis.standings import Standings
+from surrobench.report.digits import count
+from surrobench.results.base import Results
+
+DEFAULT = "auto"
+
+
+def pick(results: Results, ranked: Standings) -> str | None:
+    """The method to use in place of the default strategy; None unless one is clearly ahead.
+
+    That is the leader, if it is significantly ahead of the default or, where the default did not
+    run, of every rival.
+    """
+    if not (defaults := _defaults(results, ranked)):
+        return ranked.winner
+    behind = [method for method, gap in ranked.gaps.items() if gap.shown > 0]
+    return ranked.leader if set(defaults) <= set(behind) else None
+
+
+def _defaults(results: Results, ranked: Standings) -> list[str]:
+    """The methods that ran and are the default strategy, whatever their labels and surrogates."""
+    methods = _pilot(results, ranked)["methods"]
+    return [m for m in ranked.medians if (methods.get(m) or [])[:2] == ["--strategy", DEFAULT]]
+
+
+def opening(results: Results, ranked: Standings) -> str:
+    calls, chosen = count(_pilot(results, ranked)["calls"], "true call"), pick(results, ranked)
+    if _defaults(results, ranked):
+        advice = f"Use {chosen}, which is clearly ahead of the default strategy, {DEFAULT}."
+        otherwise = f"Keep to the default strategy, {DEFAULT}: no other is clearly ahead of it."
+    else:
+        absent = f"the default strategy, {DEFAULT}, which this study did not run."
+        advice = f"Of these, use {chosen}; it has not been compared with {absent}"
+        otherwise = f"None of these is clearly ahead, so keep to {absent}"
+    return f"This is a rehearsal on emulators of {calls}. {advice if chosen else otherwise}"
+
+
+def how_to_go_on(results: Results, ranked: Standings) -> str:
+    label, chosen = ranked.contest.labels["problem"], pick(results, ranked)
+    pilot, folder = _pilot(results, ranked), results.stored.folder
+    problems = results.stored.manifest.problems
+    table = str(folder / pilot["table"])
+    method = pilot["methods"].get(chosen) if chosen else []
+    if pilot["problem"] is None or method is None:
+        return (
+            f"To go on from the pilot's calls, give sb.optimise the problem, {chosen or DEFAULT} "
+            f"as the study has it, and start_from={table!r}."
+        )
+    words = ["surrobench", "optimise", *pilot["problem"], "--budget", str(problems[label].budget)]
+    words += [*method, *["--start-from", table] * (not pilot["kept"]), "--out", str(folder)]
+    return f"To go on from the pilot's calls: {shlex.join(words)}"
+
+
+def _pilot(results: Results, ranked: Standings) -> dict[str, Any]:
+    return results.stored.manifest.problems[ranked.contest.labels["problem"]].pilot or {}

@@ -1,0 +1,126 @@
+"""A pilot: a few true calls, to which the emulators that a study rehearses on are fitted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from surrobench.core.errors import InputError, Unsuitable
+from surrobench.core.problem import Problem
+from surrobench.core.types import Array, Columns
+from surrobench.designs.space_filling import sobol
+from surrobench.simulators.lookup import Lookup
+from surrobench.storage.files import write_files
+from surrobench.study.case import Case, Simulate
+from surrobench.study.checked import checked
+from surrobench.study.optimisation.go_on import pilot_file
+from surrobench.study.optimisation.plan import past_results
+from surrobench.study.spec import Study
+from surrobench.tabular.export import to_csv
+
+STREAM = ("pilot",)  # whose readings these are, should the simulator be noisy
+SPARE = 8  # times as many points as designs are drawn, since discrete designs repeat
+
+
+@dataclass(frozen=True, eq=False)
+class Pilot:
+    """Of one problem: the past results that it takes, and the designs that make up the rest."""
+
+    case: Case
+    past: Columns
+    designs: Columns
+
+    @property
+    def size(self) -> int:
+        return _rows(self.designs)
+
+    def unpaid(self) -> int:
+        """How many of its designs the folder does not hold yet."""
+        if not (kept := self.case.kept):
+            return self.size
+        lookup = Lookup(kept.preview(self.case.problem()), "", STREAM)
+        return list(map(lookup.find, lookup.requests(self.designs))).count(None)
+
+    def cost(self) -> str:
+        new, given = self.unpaid(), _rows(self.past)
+        sources = {"are kept": self.size - new, "come from start_from": given}
+        free = ", ".join(f"{count:,} {what}" for what, count in sources.items() if count)
+        checks = " Each new kind of failure is checked with 2 more." * bool(new and self.case.kept)
+        free = f" ({free})" * bool(free)
+        return f"{self.case.label}: the pilot makes {new:,} true calls{free}.{checks}"
+
+    def calls(self, jobs: int) -> pd.DataFrame:
+        """Pay for what is lacking. A row a call: the variables, the outputs and `failure`."""
+        problem, parts = self.case.problem(), []
+        if self.past:
+            failed = np.isnan(np.hstack(problem.minimised(self.past))).all(axis=1)
+            parts.append(pd.DataFrame({**self.past, "failure": np.where(failed, "failed", "")}))
+        if self.size:
+            answers = self._simulator(problem, jobs)(self.designs)
+            self.case.require_answer(answers.failure)
+            parts.append(pd.DataFrame({**self.designs, **answers.columns()}))
+        return pd.concat(parts, ignore_index=True)
+
+    def _simulator(self, problem: Problem, jobs: int) -> Simulate:
+        if not (kept := self.case.kept):
+            return problem.simulate
+        return replace(kept.lookup(problem, STREAM, jobs, jobs), repeats=False).simulate
+
+
+def pilot_of(study: Study, case: Case) -> Pilot:
+    """Nothing is simulated. A larger pilot begins with the designs of a smaller one."""
+    problem = case.problem()
+    if case.is_table:
+        raise InputError(f"{case.label} is emulated from a table already, so it takes no pilot")
+    if not (problem.objectives and (dimension := problem.space.dimension)):
+        raise InputError(f"{case.label}: a pilot needs an objective, and a variable to choose")
+    past = past_results(study, problem) or {}
+    size = max(study.pilot_for(dimension) - _rows(past), 0)
+    if size and problem.function is None:
+        raise InputError(
+            f"{case.label} has no simulator to make the {size:,} calls that start_from lacks"
+        )
+    space, count, rng = problem.space, max(SPARE * size, 1024), np.random.default_rng(0)
+    X = space.snap(space.sample(count, rng) if space.region else sobol(count, dimension, rng))
+    known = space.encode(past) if past else X[:0]
+    return Pilot(case, past, problem.decode(_new_rows(X, known)[:size]))
+
+
+def emulated(pilots: Sequence[Pilot], folder: Path, jobs: int, quiet: bool) -> list[Case]:
+    """Make the pilots' calls and write them as tables. Returns the cases that emulate them."""
+    cases, paying = [each.case for each in pilots], {p.case.label for p in pilots if p.unpaid()}
+    with checked(cases, paying, folder, quiet):
+        tables = {each.case.label: each.calls(jobs) for each in pilots}
+    write_files(folder, {pilot_file(k): _as_csv(k, calls) for k, calls in tables.items()})
+    return [_emulated(case, tables[case.label]) for case in cases]
+
+
+def _emulated(case: Case, calls: pd.DataFrame) -> Case:
+    failed = (calls["failure"] != "").sum()
+    made = case.emulated_from({str(k): v.to_numpy() for k, v in calls.items() if k != "failure"})
+    try:
+        made.problem()
+    except Unsuitable as error:
+        raise InputError(
+            f"{case.label}: {error}; {failed:,} of the pilot's {len(calls):,} calls failed. Make "
+            "the pilot larger, which pays only for the new calls"
+        ) from None
+    return made
+
+
+def _as_csv(label: str, calls: pd.DataFrame) -> bytes:
+    """Laid out like the evaluations of a study."""
+    who = pd.DataFrame({"problem": label, "method": "pilot", "evaluation": calls.index + 1})
+    return to_csv(who.join(calls)).encode()
+
+
+def _rows(columns: Columns) -> int:
+    return len(next(iter(columns.values()), ()))
+
+
+def _new_rows(X: Array, known: Array) -> Array:
+    """The distinct rows that are not known, in their order."""
+    first = np.sort(np.unique(np.vstack([known, X]).round(9), axis=0, return_index=True)[1])
+    return X[first[first >= len(known)] - len(known)]
