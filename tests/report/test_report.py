@@ -3,10 +3,8 @@
 import base64
 import html
 import json
-import os
 import re
 import shutil
-import socket
 import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -101,8 +99,9 @@ def test_names_stay_text_in_the_page_its_figures_and_file_names(awkward):
     images = [base64.b64decode(each) for each in re.findall(r"base64,([^\"]+)", page)]
     drawn = {text for image in images for text in ElementTree.fromstring(image).itertext()}
     assert {"$x^$", "_first", "<b>+linear", "Δp"} <= drawn
-    links = re.findall(r'href="((?:tables|figures)[^"]+)"', page)
-    assert sorted(links) == sorted(json.loads((folder / "report-files.json").read_text()))
+    links = re.findall(r'data-file="((?:tables|figures)[^"]+)"', page)
+    written = json.loads((folder / "report-files.json").read_text())
+    assert sorted(links) == sorted(name for name in written if "/" in name)
     assert all(re.fullmatch(r"\w+/[\w+-]+\.\w+", k) and (folder / k).exists() for k in links)
     assert {"csv", "md", "tex", "svg", "pdf", "dat"} == {k.rpartition(".")[2] for k in links}
 
@@ -121,39 +120,25 @@ def test_the_latex_compiles_and_fits_the_page(awkward, tmp_path):
     assert all(float(pt) < 30 for pt in re.findall(r"Overfull \\hbox \(([\d.]+)pt", log))
 
 
-def browse(page, scratch):
-    """(console messages, the addresses that the page asked for) in headless Chromium."""
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("chromium is not installed")
-    scratch.mkdir()
-    flags = [
-        "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-        "--disable-background-networking", "--disable-component-update",
-        "--host-resolver-rules=MAP * ~NOTFOUND", "--enable-logging=stderr", "--dump-dom",
-        f"--user-data-dir={scratch / 'profile'}", f"--log-net-log={scratch / 'net.json'}",
-        *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
-    ]  # fmt: skip
-    done = subprocess.run([chromium, *flags, page.as_uri()], capture_output=True, timeout=300)
-    assert b"<h2>Verdict</h2>" in done.stdout, done.stderr[-1500:]
-    events = [
-        e.get("params", {}) for e in json.loads((scratch / "net.json").read_bytes())["events"]
-    ]
-    asked = [each["url"] for each in events if each.get("initiator") in ("null", "file://")]
-    return re.findall(rb":CONSOLE.*", done.stderr), asked
+@pytest.mark.parametrize("browser", ["chromium", "firefox"])
+def test_a_copy_of_the_page_alone_saves_its_files(awkward, open_page, browser):
+    folder = awkward.stored.folder
+    page = open_page(folder / "report.html", browser)
+    for suffix in ("csv", "tex"):
+        page.click(button := page.find(f"figure [data-file$='.{suffix}']"))
+        file = folder / button.get_attribute("data-file")
+        assert page.saved(file.name) == file.read_bytes()
+    assert page.errors() == []
+    assert browser == "firefox" or page.requests() == []
 
 
-def test_the_page_opens_offline_with_a_silent_console(awkward, tmp_path):
-    assert browse(awkward.stored.folder / "report.html", tmp_path / "browser") == ([], [])
-
-
-def test_the_browser_would_show_an_error_and_a_request(tmp_path):
-    page = tmp_path / "noisy.html"
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        address = f"http://127.0.0.1:{server.getsockname()[1]}/a"
-        page.write_text(f'<h2>Verdict</h2><script>oops()</script><img src="{address}">')
-        messages, asked = browse(page, tmp_path / "browser")
-    assert b"oops" in b"".join(messages)
-    assert asked == [address]
+def test_the_browser_would_show_an_error_and_a_request(open_page, tmp_path):
+    (noisy := tmp_path / "noisy.html").write_text('<script>oops()</script><img src="a.png">')
+    page = open_page(noisy)
+    assert "oops" in "".join(page.errors())
+    assert [url.rpartition("/")[2] for url in page.requests()] == ["a.png"]
+    page = open_page(noisy, "firefox")
+    assert "oops" in "".join(page.wait(page.errors))
 
 
 def test_crashes_failures_and_too_few_seeds_are_told(awkward):

@@ -1,15 +1,16 @@
 """Gather the sections, and write them into the results folder."""
 
 import base64
+import gzip
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import import_module, resources
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from filelock import FileLock
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from surrobench.analysis.standings import summary
 from surrobench.report.section import Block, Chapter, Download, Plot, Section, Text
@@ -71,15 +72,18 @@ def writing(folder: Path) -> FileLock:
 
 
 def page_files(results: Results) -> dict[str, bytes]:
-    """report.html, and the tables and figures that it links to."""
+    """report.html, and the tables and figures that it also carries inside it."""
     files: dict[str, bytes] = {}
     shown = {
         title: [_shown(block, files) for block in blocks]
         for title, blocks in _thinned(chapters(results)).items()
     }
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    template = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    page = environment.from_string(template).render(
+    templates = FileSystemLoader(Path(__file__).parent)
+    environment = Environment(
+        loader=templates, autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    environment.globals["packed"] = lambda name: _packed(files[name])
+    page = environment.get_template("page.html").render(
         name=results.stored.manifest.study["name"], chapters=shown, looks=looks(results)
     )
     return files | {"report.html": page.encode()}
@@ -90,6 +94,11 @@ def csv_slices(frame: pd.DataFrame) -> Iterator[bytes]:
     yield (header := to_csv(frame.iloc[:0])).encode()
     for start in range(0, len(frame), SLICE):
         yield to_csv(frame.iloc[start : start + SLICE]).removeprefix(header).encode()
+
+
+def _packed(content: bytes) -> str:
+    """A file as the page carries it. It holds no date, so the same results give the same page."""
+    return base64.b64encode(gzip.compress(content, compresslevel=6, mtime=0)).decode()
 
 
 def _thinned(found: dict[str, list[Block]]) -> dict[str, list[Block]]:
