@@ -1,7 +1,6 @@
 """Move points that break a rule to legal ones close by, all at once and with no random numbers."""
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from surrobench.core.rules.cube import RuledCube
 from surrobench.core.types import Array
@@ -41,6 +40,8 @@ def project(cube: RuledCube, U: Array) -> Array:
 
 def approach(cube: RuledCube, U: Array, legal: Array) -> Array:
     """Bisect the line to each point from the nearest `legal` one. The result is always legal."""
+    from scipy.spatial.distance import cdist  # a finished study needs no scipy
+
     start = legal[cdist(U, legal).argmin(axis=1)]
     found, reached = start.copy(), np.zeros((len(U), 1))
     for share in 0.5 ** np.arange(1, HALVINGS + 1):
