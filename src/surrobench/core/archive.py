@@ -1,13 +1,12 @@
 """The designs of one run, evaluated and pending, and the budget that pays for them."""
 
-from bisect import bisect_right
-from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
 from surrobench.core.definition import Definition
+from surrobench.core.fidelity import COST_DECIMALS
 from surrobench.core.history import History, Outcome, design_rng
 from surrobench.core.penalties import is_penalty
 from surrobench.core.types import Array, Columns, Generator
@@ -21,6 +20,10 @@ class Archive:
     """All that a strategy may know of a run. It needs no simulator; the `Oracle` adds one.
 
     The `budget` is a cost. `past` holds earlier results (variables and outputs), which are free.
+
+    With fidelity levels it holds the designs of the dearest one, so that a strategy that knows
+    nothing of levels sees no other. Each cheaper level has an archive in `cheaper`, whose calls
+    are paid from this one's budget.
     """
 
     def __init__(
@@ -53,13 +56,44 @@ class Archive:
         self._count = self.next_round = 0
         self._row_of: dict[Key, int] = {}
         self._state: dict[str, Any] = {}
+        self.levels = dict(problem.levels)
+        self.cheaper = {k: Archive(problem.at_level(k), 0, seed) for k in list(self.levels)[:-1]}
+        self._paid = dict.fromkeys(self.levels, 0)  # calls at each level
         if past is not None:
             self.add(past, free=True)
 
     @property
     def remaining(self) -> int:
         """How many more calls of full cost the budget pays for, pending ones included."""
-        return max(int(self.budget - self.spent), 0)
+        return max(int(self.unspent), 0)
+
+    @property
+    def unspent(self) -> float:
+        """The budget, less what is spent and less the pending calls at cheaper levels."""
+        if not self.cheaper:
+            return self.budget - self.spent
+        waiting = sum(self.levels[k] * len(each.pending) for k, each in self.cheaper.items())
+        return round(self.budget - self.spent - waiting, COST_DECIMALS)
+
+    def at_level(self, level: Any) -> "Archive":
+        """The archive of a fidelity level. None stands for the dearest."""
+        if level is not None and level not in self.levels:
+            raise ValueError(f"there is no fidelity level {level!r}; there are {list(self.levels)}")
+        return self.cheaper.get(level, self)
+
+    def by_level(self, designs: Columns) -> list[tuple[Any, Array]]:
+        """Each fidelity level that some of the designs are at, and those rows."""
+        assert self._problem.fidelity
+        column = designs[self._problem.fidelity.name]
+        found = [(level, np.flatnonzero(column == level)) for level in self.levels]
+        return [(level, rows) for level, rows in found if len(rows)]
+
+    def mark_pending(self, designs: Columns) -> None:
+        """Take note of designs (every variable, in the user's units) that are being simulated."""
+        points = self.encode(designs)
+        for level, rows in self.by_level(designs) if self.levels else [(None, slice(None))]:
+            archive = self.at_level(level)
+            archive.pending = np.vstack([archive.pending, points[rows]])
 
     @property
     def history(self) -> History:
@@ -117,6 +151,16 @@ class Archive:
 
         One with a penalty value has failed. One that lacks some outputs may be evaluated again.
         """
+        if not self.levels:
+            self._charge(None, 0 if free else len(results[self._problem.variables[0].name]))
+            self._add(results, rounds, 0 if free else 1)
+        for level, rows in self.by_level(results) if self.levels else ():
+            self._charge(level, 0 if free else len(rows))
+            own = {name: values[rows] for name, values in results.items()}
+            cost = 0 if free else self.levels[level]
+            self.at_level(level)._add(own, None if rounds is None else rounds[rows], cost)
+
+    def _add(self, results: Columns, rounds: Array | None, cost: float) -> None:
         points = self.encode(results)
         self._release(points)
         X, conditions = np.hsplit(points, [self.dimension])
@@ -125,9 +169,7 @@ class Archive:
         outputs = {name: np.array(results.get(name, absent), float) for name in self._outputs}
         failed = np.any([is_penalty(y, self._problem.failed_values) for y in outputs.values()], 0)
         outputs = {name: np.where(failed, np.nan, y) for name, y in outputs.items()}
-        costs: list[float] = [0] * len(X) if free else self._costs(results, range(len(X)))
-        self.spent += sum(costs)
-        self._keep(X, conditions, outputs, costs)
+        self._keep(X, conditions, outputs, [cost] * len(X))
         if rounds is not None and len(X):
             self._rows[start : self._count, self._blocks[4]] = rounds[:, None]
             self.next_round = int(rounds.max()) + 1
@@ -139,13 +181,13 @@ class Archive:
             repeats[i]: start + i for i in np.flatnonzero(whole & self.space.contains(X))
         }
 
-    def _costs(self, designs: Columns, rows: Sequence[int]) -> list[float]:
-        """What the calls of these rows take from the budget."""
-        return [1] * len(rows)
-
-    def _affordable(self, costs: list[float]) -> int:
-        """How many of these calls, from the first on, the budget pays for."""
-        return bisect_right(list(accumulate(costs)), self.budget - self.spent)
+    def _charge(self, level: Any, calls: int) -> None:
+        if not self.levels:
+            self.spent += calls
+            return
+        self._paid[list(self.levels)[-1] if level is None else level] += calls
+        total = sum(self.levels[each] * count for each, count in self._paid.items())
+        self.spent = round(total, COST_DECIMALS)
 
     def _release(self, points: Array) -> None:
         """End the pending designs that `points` answer, and undo the points' round-off."""

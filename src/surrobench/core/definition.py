@@ -1,13 +1,14 @@
 """What a problem varies and measures, apart from how that is computed."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
 from surrobench.core.errors import InputError
+from surrobench.core.fidelity import COST
 from surrobench.core.rules.parse import ROUND_OFF, SIX_DIGITS
 from surrobench.core.rules.region import with_rules
 from surrobench.core.space import Space, Variable
@@ -95,8 +96,13 @@ class Definition:
             raise InputError("a problem needs at least one variable and one output")
         names = [each.name for each in self.variables] + [each.name for each in self.outputs]
         noise_free = [f"{each.name}_noise_free" for each in self.objectives if self.noise]
+        if len(fidelities := [each.name for each in self.variables if each.fidelity]) > 1:
+            raise InputError(
+                f"{' and '.join(fidelities)} are fidelities; give one, with a level for each "
+                "combination"
+            )
         for name in names:
-            if name in RESERVED or name in noise_free:
+            if name in RESERVED or name in noise_free or (fidelities and name == COST):
                 raise InputError(f"the name {name!r} is a column of the results; choose another")
             if names.count(name) > 1:
                 raise InputError(f"the name {name!r} is used twice")
@@ -120,8 +126,30 @@ class Definition:
 
     @cached_property
     def constants(self) -> dict[str, Any]:
-        """The value of each fixed variable and held condition."""
+        """The value of each fixed variable and held condition, and the dearest fidelity level."""
         return {each.name: each.constant for each in self.variables if not each.is_free}
+
+    @cached_property
+    def fidelity(self) -> Variable | None:
+        """The variable that names the simulator's level, if it has levels."""
+        return next((each for each in self.variables if each.fidelity), None)
+
+    @cached_property
+    def levels(self) -> dict[Any, float]:
+        """The cost of a call at each fidelity level, in calls of the dearest; cheapest first."""
+        pairs = self.fidelity.fidelity if self.fidelity else ()
+        return {level: cost / pairs[-1][1] for level, cost in pairs}
+
+    def at_level(self, level: Any) -> Self:
+        """The problem with its fidelity fixed at one level."""
+        fixed = (Variable(v.name, choices=(level,)) if v.fidelity else v for v in self.variables)
+        return replace(self, variables=tuple(fixed))
+
+    def costs(self, designs: Columns) -> Array:
+        """What a call of each design takes from a budget: 1, or less at a cheaper level."""
+        if self.fidelity is None:
+            return np.ones(len(designs[self.variables[0].name]))
+        return np.array([self.levels[level] for level in designs[self.fidelity.name]], dtype=float)
 
     @cached_property
     def objectives(self) -> tuple[Output, ...]:
@@ -171,12 +199,15 @@ class Definition:
     def counts(self, designs: Columns) -> Array:
         """Which designs may be scored and recommended. Past results may not be.
 
-        They are within the bounds, on the steps, at the held conditions and within the rules.
+        They are within the bounds, on the steps, at the held conditions, within the rules and at
+        the dearest level.
         """
         keep = self.broken_rules(designs, SIX_DIGITS) == ""
         for each in self.variables:
             values = designs[each.name]
-            if each.held is not None:
+            if each.fidelity:
+                keep &= self.costs(designs) == 1
+            elif each.held is not None:
                 keep &= np.abs(values - each.held) <= 1e-12 * (each.high - each.low)
             elif not each.choices and each.levels > 1:
                 keep &= Space((each,)).contains(each.encode(values)[:, None])

@@ -26,7 +26,7 @@ class Oracle(Archive):
     Parameters
     ----------
     problem : A `Problem`.
-    budget : The cost that may be spent. A call costs 1.
+    budget : The cost that may be spent. A call costs 1, or less at a cheaper fidelity level.
     seed : Of the initial design, and of any noise that the problem adds.
     audits : Whether `audit` evaluates anything.
     past : Earlier results, an array for each variable and output. They are free.
@@ -40,6 +40,8 @@ class Oracle(Archive):
     history : A `History` of all that is known, past results included.
     worst : (objectives,): the worst F that is of interest; NaN where the user gives none.
     noisy : Whether the same design gives another answer each time.
+    levels : The cost of a call at each fidelity level, cheapest first; empty without levels.
+        `history` is that of the dearest, and `at_level(level).history` that of any.
     """
 
     _problem: Problem
@@ -74,7 +76,11 @@ class Oracle(Archive):
         return self._method_seconds + time.process_time() - self._resumed
 
     def evaluate(
-        self, X: Array, predicted: Array | None = None, conditions: Array | None = None
+        self,
+        X: Array,
+        predicted: Array | None = None,
+        conditions: Array | None = None,
+        level: Any = None,
     ) -> Outcome:
         """Evaluate points, each moved to the nearest legal design, which obeys the rules.
 
@@ -86,6 +92,7 @@ class Oracle(Archive):
         predicted : What a surrogate expected, (points, objectives). It gives the run a Pc curve.
         conditions : (points, n_conditions), to leave the held case. Such designs cost as much and
             are not scored.
+        level : One of `levels`; by default the dearest, which alone is scored.
 
         Returns
         -------
@@ -95,36 +102,33 @@ class Oracle(Archive):
             raise Finished(self.shut)
         self._method_seconds = self.method_seconds
         try:
-            X = self._legal(X)
+            X, kept = self._legal(X), self if level is None else self.at_level(level)
             conditions = self.legal_conditions(X, conditions)
-            designs = self._problem.decode(X, conditions)
+            designs = kept.decode(X, conditions)
             keys = self._keys(designs)
-            fresh = self._fresh(keys)
-            paid, costs = fresh, self._costs(designs, fresh)
-            if self.spent + sum(costs) > self.budget:
-                count = self._affordable(costs)
-                paid, costs = fresh[:count], costs[:count]
-            rows = list(range(self._count, self._count + len(X)))
+            fresh, cost = kept._fresh(keys), self.levels.get(level, 1)
+            paid = fresh[: max(int((self.budget - self.spent + 1e-8) / cost), 0)]
+            rows = list(range(kept._count, kept._count + len(X)))
             if paid:
                 new = slice(None) if len(paid) == len(X) else paid  # a slice copies nothing
                 where = self.held if conditions is None else conditions[new]
                 designs = {name: values[new] for name, values in designs.items()}
-                expected = self._in_user_signs(predicted, len(X), paid)
+                expected = self._in_user_signs(predicted if kept is self else None, len(X), paid)
                 try:
-                    outputs = self._pay(designs, expected, sum(costs))
+                    outputs = self._pay(designs, expected, level)
                 except BaseException as error:
                     self.error, self.shut = error, "the simulator or the journal broke"
                     raise
-                self._row_of.update(zip([keys[i] for i in paid], rows, strict=False))
-                self._keep(X[new], where, outputs, costs)
-                if len(self.pending):
+                kept._row_of.update(zip([keys[i] for i in paid], rows, strict=False))
+                kept._keep(X[new], where, outputs, [cost] * len(paid))
+                if len(kept.pending):
                     where = np.broadcast_to(where, (len(paid), self.n_conditions))
-                    self._release(np.hstack([X[new], where]))
+                    kept._release(np.hstack([X[new], where]))
             self._repeats = 0 if paid else self._repeats + max(len(X), 1)
             self.shut = self._reason_to_shut()
             if len(paid) < len(fresh):
                 raise Finished(self.shut)
-            answers = self._rows.take(rows if self.noisy else [self._row_of[k] for k in keys], 0)
+            answers = kept._rows.take(rows if self.noisy else [kept._row_of[k] for k in keys], 0)
             return Outcome(X, answers[:, self._blocks[1]], answers[:, self._blocks[2]])
         finally:
             self._resumed = time.process_time()
@@ -144,11 +148,11 @@ class Oracle(Archive):
             return None
         return np.reshape(predicted, (count, self.n_objectives))[rows] * self._problem.signs
 
-    def _pay(self, designs: Columns, predicted: Array | None, cost: float) -> Columns:
+    def _pay(self, designs: Columns, predicted: Array | None, level: Any) -> Columns:
         """Simulate, charge and record; returns the outputs as the strategy sees them."""
         simulated = self._simulate(designs)
         count = len(simulated.failure)
-        self.spent += cost
+        self._charge(level, count)
         batch = self._batch("evaluations", designs, simulated, predicted)
         outputs = dict(simulated.outputs)
         if self._problem.noise:

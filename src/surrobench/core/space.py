@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from surrobench.core.errors import InputError
+from surrobench.core.fidelity import checked_levels
 from surrobench.core.types import Array, Columns, Generator
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ class Variable:
     unit : Shown in reports.
     held : Makes it an operating condition, which this case holds at that value.
     step : Leaves only the values low, low + step, … up to high.
+    fidelity : In place of a range: two or more levels of the simulator, each with the cost of a
+        call, such as {"coarse": 0.1, "fine": 1}. The dearest is the truth.
     """
 
     name: str
@@ -44,8 +47,12 @@ class Variable:
     unit: str = ""
     held: float | None = None
     step: float | None = None
+    fidelity: Any = ()  # kept as (level, cost) pairs, cheapest first
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "fidelity", checked_levels(self))
+        if self.fidelity:
+            object.__setattr__(self, "choices", [level for level, _ in self.fidelity])
         object.__setattr__(self, "choices", tuple(self.choices))
         if fault := self._fault():
             raise InputError(f"variable {self.name!r}: {fault}")
@@ -97,11 +104,13 @@ class Variable:
     @property
     def is_free(self) -> bool:
         """Whether a strategy chooses it."""
-        return self.levels > 1 and self.held is None
+        return self.levels > 1 and self.held is None and not self.fidelity
 
     @property
     def constant(self) -> Any:
-        """Its value, if it is not free."""
+        """Its value, if it is not free. Of a fidelity, the dearest level."""
+        if self.fidelity:
+            return self.choices[-1]
         return self.decode(np.zeros(1)).tolist()[0] if self.held is None else self.held
 
     @cached_property

@@ -97,9 +97,12 @@ class VariableKeys(Keys):
     unit: str = ""
     held: float | None = None
     step: Positive | None = None
+    fidelity: dict[str, float] | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if self.fidelity and (others := sorted(self.model_fields_set - {"fidelity", "unit"})):
+            raise ValueError(f"give 'fidelity' or {others[0]!r}, not both")
         if self.choices and (others := sorted(self.model_fields_set - {"choices", "unit"})):
             raise ValueError(f"give 'choices' or {others[0]!r}, not both")
         for each in self.choices or ():
@@ -189,13 +192,27 @@ def variables_of(keys: FileKeys) -> list[Any]:
             )
         entry = entry if isinstance(entry, dict) else {"choices": [entry]}
         given = validate(VariableKeys, entry, f"variable {name!r}").model_dump(exclude_unset=True)
-        if "choices" in given or {"low", "high"} <= given.keys():
+        if "fidelity" in given:
+            if keys.table:
+                raise InputError(
+                    f"variable {name!r}: a 'table' cannot stand in for fidelity levels; leave the "
+                    "variable out, and keep only the rows of the dearest level"
+                )
+            variables.append(Variable(name, **given | {"fidelity": _numbered(given["fidelity"])}))
+        elif "choices" in given or {"low", "high"} <= given.keys():
             variables.append(Variable(name, **given))
         elif keys.table:
             variables.append({"name": name, **given})
         else:
             raise InputError(f"variable {name!r} needs 'low' and 'high', or 'choices'")
     return variables
+
+
+def _numbered(costs: dict[str, float]) -> dict[Any, float]:
+    """TOML's keys are text. Levels such as 20 and 80 are to reach the solver as numbers."""
+    if all(re.fullmatch(r"(0|[1-9]\d*)(\.\d*[1-9])?", level) for level in costs):
+        return {(float(k) if "." in k else int(k)): cost for k, cost in costs.items()}
+    return costs
 
 
 @dataclass(frozen=True)

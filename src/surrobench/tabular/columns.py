@@ -90,6 +90,8 @@ def read_runs(
     """
     frame, notes = legal_rows(problem, frame)
     designs, names = read_designs(problem, frame, bounded=False), _names(problem)
+    if (level := problem.fidelity) and len(frame) and find_column(frame, level.name, names) is None:
+        notes.append(f"With no column {level.name!r}, every row is taken as {level.constant!r}.")
     used = [o for o in problem.outputs if o.goal or o.low is not None or o.high is not None]
     cells = {o.name: frame[need_column(frame, o.name, names)] for o in used}
     failed, running = run_states(frame, list(cells.values()), names)

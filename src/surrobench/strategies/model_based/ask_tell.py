@@ -108,7 +108,7 @@ class AskTell:
 
     def mark_pending(self, designs: Columns) -> None:
         """Take note of designs (every variable, in the user's units) that others are running."""
-        self.archive.pending = np.vstack([self.archive.pending, self.archive.encode(designs)])
+        self.archive.mark_pending(designs)
 
     def models(self) -> Models | None:
         """The models of the results so far; None while there are too few to fit the surrogate."""
