@@ -57,6 +57,7 @@ def prediction_errors(results: Results, problem: str) -> pd.Series:
     claims = results.predictions
     claims = claims[(claims["problem"] == problem) & ~claims["audit"]].dropna(subset="true")
     evaluated = results.evaluations[results.evaluations["problem"] == problem]
+    evaluated = evaluated[results.problems[problem].at_dearest(evaluated)]
     spread = evaluated[claims["output"].unique()].std()
     errors = (claims["predicted"] - claims["true"]) / claims["output"].map(spread[spread > 0])
     return (errors**2).groupby([claims["method"], claims["seed"]], sort=False).mean() ** 0.5

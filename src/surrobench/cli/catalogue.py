@@ -89,6 +89,9 @@ def _print_problem(name: str, options: dict[str, Any]) -> None:
     print("Variables:")
     for v in problem.variables:
         facts = [", ".join(map(str, v.choices)) or f"{v.low:g} to {v.high:g} {v.unit}".strip()]
+        facts += [f"a fidelity, at costs of {', '.join(f'{c:g}' for _, c in v.fidelity)}"] * bool(
+            v.fidelity
+        )
         facts += ["integer"] * (v.type == "integer") + ["log scale"] * (v.scale == "log")
         facts += [] if v.step is None else [f"in steps of {v.step:g}"]
         facts += [] if v.held is None else [f"a condition, held at {v.held:g}"]

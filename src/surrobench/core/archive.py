@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from surrobench.core.definition import Definition
-from surrobench.core.fidelity import COST_DECIMALS
+from surrobench.core.fidelity import total
 from surrobench.core.history import History, Outcome, design_rng
 from surrobench.core.penalties import is_penalty
 from surrobench.core.types import Array, Columns, Generator
@@ -73,7 +73,12 @@ class Archive:
         if not self.cheaper:
             return self.budget - self.spent
         waiting = sum(self.levels[k] * len(each.pending) for k, each in self.cheaper.items())
-        return round(self.budget - self.spent - waiting, COST_DECIMALS)
+        return total([self.budget, -self.spent, -waiting])
+
+    @property
+    def calls(self) -> int:
+        """How many results there are, at all levels."""
+        return self._count + sum(each.calls for each in self.cheaper.values())
 
     def at_level(self, level: Any) -> "Archive":
         """The archive of a fidelity level. None stands for the dearest."""
@@ -81,7 +86,10 @@ class Archive:
             raise ValueError(f"there is no fidelity level {level!r}; there are {list(self.levels)}")
         return self.cheaper.get(level, self)
 
-    def by_level(self, designs: Columns) -> list[tuple[Any, Array]]:
+    def at_dearest(self, designs: Columns) -> Array:
+        return self._problem.at_dearest(designs)
+
+    def _by_level(self, designs: Columns) -> list[tuple[Any, Array]]:
         """Each fidelity level that some of the designs are at, and those rows."""
         assert self._problem.fidelity
         column = designs[self._problem.fidelity.name]
@@ -91,7 +99,7 @@ class Archive:
     def mark_pending(self, designs: Columns) -> None:
         """Take note of designs (every variable, in the user's units) that are being simulated."""
         points = self.encode(designs)
-        for level, rows in self.by_level(designs) if self.levels else [(None, slice(None))]:
+        for level, rows in self._by_level(designs) if self.levels else [(None, slice(None))]:
             archive = self.at_level(level)
             archive.pending = np.vstack([archive.pending, points[rows]])
 
@@ -154,7 +162,7 @@ class Archive:
         if not self.levels:
             self._charge(None, 0 if free else len(results[self._problem.variables[0].name]))
             self._add(results, rounds, 0 if free else 1)
-        for level, rows in self.by_level(results) if self.levels else ():
+        for level, rows in self._by_level(results) if self.levels else ():
             self._charge(level, 0 if free else len(rows))
             own = {name: values[rows] for name, values in results.items()}
             cost = 0 if free else self.levels[level]
@@ -186,8 +194,7 @@ class Archive:
             self.spent += calls
             return
         self._paid[list(self.levels)[-1] if level is None else level] += calls
-        total = sum(self.levels[each] * count for each, count in self._paid.items())
-        self.spent = round(total, COST_DECIMALS)
+        self.spent = total(self.levels[each] * count for each, count in self._paid.items())
 
     def _release(self, points: Array) -> None:
         """End the pending designs that `points` answer, and undo the points' round-off."""

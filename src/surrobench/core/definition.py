@@ -137,8 +137,13 @@ class Definition:
     @cached_property
     def levels(self) -> dict[Any, float]:
         """The cost of a call at each fidelity level, in calls of the dearest; cheapest first."""
-        pairs = self.fidelity.fidelity if self.fidelity else ()
+        pairs = list(self.fidelity.fidelity) if self.fidelity else []
         return {level: cost / pairs[-1][1] for level, cost in pairs}
+
+    @property
+    def dearest(self) -> Any:
+        """The level that is the truth; None without levels."""
+        return self.fidelity.constant if self.fidelity else None
 
     def at_level(self, level: Any) -> Self:
         """The problem with its fidelity fixed at one level."""
@@ -150,6 +155,24 @@ class Definition:
         if self.fidelity is None:
             return np.ones(len(designs[self.variables[0].name]))
         return np.array([self.levels[level] for level in designs[self.fidelity.name]], dtype=float)
+
+    def level_of(self, design: Design) -> Any:
+        """One design's fidelity level; None without levels."""
+        return design.get(self.fidelity.name) if self.fidelity else None
+
+    def cost_of(self, design: Design) -> float:
+        return self.levels.get(self.level_of(design), 1)
+
+    def at_dearest(self, designs: Any) -> Array:
+        """Which designs, as columns or a frame, are at the dearest level: all, without levels."""
+        return np.asarray(self.costs(designs) == 1)
+
+    @property
+    def effort(self) -> str:
+        """What its budget counts, as the label of an axis."""
+        if self.fidelity is None:
+            return "simulator calls"
+        return f"cost, in calls at {self.fidelity.name} = {self.dearest}"
 
     @cached_property
     def objectives(self) -> tuple[Output, ...]:
@@ -206,7 +229,7 @@ class Definition:
         for each in self.variables:
             values = designs[each.name]
             if each.fidelity:
-                keep &= self.costs(designs) == 1
+                keep &= self.at_dearest(designs)
             elif each.held is not None:
                 keep &= np.abs(values - each.held) <= 1e-12 * (each.high - each.low)
             elif not each.choices and each.levels > 1:

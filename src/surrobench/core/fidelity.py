@@ -1,6 +1,7 @@
 """Fidelity levels: versions of one simulator that differ in accuracy and in the cost of a call."""
 
 import math
+from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
@@ -10,9 +11,13 @@ COST = "cost"  # the column of results that holds what a call took from the budg
 COST_DECIMALS = 9  # sums of costs are rounded, so that ten calls at 0.1 cost exactly 1
 
 
+def total(costs: Iterable[float]) -> float:
+    return round(math.fsum(costs), COST_DECIMALS)
+
+
 def checked_levels(variable: Any) -> tuple[tuple[Any, float], ...]:
     """A `Variable`'s `fidelity` as (level, cost) pairs, cheapest first."""
-    if variable.fidelity is None or (isinstance(variable.fidelity, list | tuple) and not variable.fidelity):
+    if variable.fidelity in (None, (), []):
         return ()
     try:
         costs = dict(variable.fidelity)

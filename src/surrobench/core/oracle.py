@@ -11,6 +11,7 @@ from surrobench.core.history import Outcome
 from surrobench.core.problem import Problem, Simulated
 from surrobench.core.types import Array, Columns
 
+SPENT = "the budget is spent"
 MAX_REPEATS = 5000  # designs in a row that were all known already
 
 
@@ -127,6 +128,7 @@ class Oracle(Archive):
             self._repeats = 0 if paid else self._repeats + max(len(X), 1)
             self.shut = self._reason_to_shut()
             if len(paid) < len(fresh):
+                self.shut = self.shut or SPENT  # what is left is less than a call
                 raise Finished(self.shut)
             answers = kept._rows.take(rows if self.noisy else [kept._row_of[k] for k in keys], 0)
             return Outcome(X, answers[:, self._blocks[1]], answers[:, self._blocks[2]])
@@ -182,7 +184,7 @@ class Oracle(Archive):
 
     def _reason_to_shut(self) -> str:
         if self.spent >= self.budget:
-            return "the budget is spent"
+            return SPENT
         if self._repeats >= MAX_REPEATS:
             return "the strategy only repeated earlier designs"
         if not self.noisy and self._count >= self.space.size:

@@ -24,7 +24,8 @@ class DesignResults(OptimisationResults):
 
     Attributes
     ----------
-    calls : `evaluations`, after any rows of the table that the run started from.
+    calls : `evaluations`, after any rows of the table that the run started from. With fidelity
+        levels, only those of the dearest.
     history : Those rows as a strategy sees them.
     settled : Whether further calls are unlikely to gain much.
     design : The recommended row of `fronts`; None if no design is feasible.
@@ -87,7 +88,8 @@ def evaluations(stored: Stored) -> pd.DataFrame:
 def read(stored: Stored) -> DesignResults:
     run, calls, past = _calls(stored)
     problem = stored.problem(run.labels["problem"])
-    archive = Archive(problem, 1)
+    made = calls.iloc[past:].reset_index(drop=True)
+    calls, archive = calls[problem.at_dearest(calls)].reset_index(drop=True), Archive(problem, 1)
     if len(calls):
         archive.add({name: calls[name].to_numpy() for name in calls}, free=True)
     found = recommended(history := archive.history)
@@ -102,7 +104,7 @@ def read(stored: Stored) -> DesignResults:
     advice = [record["settled"] for record in run.records if record["type"] == "advice"]
     runs = scored.runs.assign(status="unfinished" if run.unfinished else "done")
     return DesignResults(
-        stored, runs, scored.contests, calls.iloc[past:].reset_index(drop=True), scored.predictions,
+        stored, runs, scored.contests, made, scored.predictions,
         scored.curves, fronts, scored.scales, calls, history, bool(advice and advice[-1]),
         unfinished=int(run.unfinished),
     )  # fmt: skip

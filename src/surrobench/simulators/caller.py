@@ -52,6 +52,24 @@ class Caller:
         wanted = [(each.name, each.shape) for each in self.outputs]
         return digest(tries, wanted, list(self.problem.failed_values))
 
+    @property
+    def levels(self) -> list[Any]:
+        """The fidelity levels, each of which is checked by itself; without any, [None]."""
+        return list(self.problem.levels) or [None]
+
+    def answered(self, level: Any) -> list[Call]:
+        """The first success of each design at a level, oldest first."""
+        firsts = (calls[0] for calls in list(self.log.successes.values()))
+        return [call for call in firsts if self.problem.level_of(call.design) == level]
+
+    @property
+    def typical_seconds(self) -> float | None:
+        """Of a call at the dearest level. Until there is one, it follows from the stated costs."""
+        for level, cost in reversed(self.problem.levels.items()):
+            if calls := self.answered(level):
+                return sum(call.seconds for call in calls) / len(calls) / cost
+        return self.log.typical_seconds
+
     def call(self, designs: Sequence[Design], draws: Sequence[Draw]) -> list[Call]:
         """New calls, which are not yet in the log."""
         began = self.log.lines

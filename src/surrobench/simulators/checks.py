@@ -7,6 +7,7 @@ command plans its work again.
 import math
 from collections.abc import Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -43,21 +44,33 @@ def after_paying(caller: Caller, revision: str) -> None:
     """Repeat the first successes, and try again what failed before there was one."""
     log = caller.log
 
-    def lacks_repeats() -> bool:
-        return not (caller.problem.noisy or log.noisy) and len(log.repeated) < min(
-            REPEATS, len(log.successes)
-        )
+    def lacks_repeats(level: Any) -> bool:
+        if caller.problem.noisy or log.noisy or (done := repeated(caller, level)) >= REPEATS:
+            return False
+        return done < len(caller.answered(level))
 
     early = log.failures[0] if log.successes and log.failures else None
     untried = early and early.kind not in log.genuine and caller.may_repeat(early)
-    if lacks_repeats() or untried:
+    if any(map(lacks_repeats, caller.levels)) or untried:
         with outages.checking(log):
-            fresh = (c for c in outages.known_good(caller) if key_of(c.design) not in log.repeated)
-            for old in islice(fresh, REPEATS):
-                if lacks_repeats() and log.revision == revision:
-                    _compare_exact(caller, old, edits=False)
+            for level in caller.levels:
+                good = outages.known_good(caller, level)
+                for old in islice(
+                    (c for c in good if key_of(c.design) not in log.repeated), REPEATS
+                ):
+                    if lacks_repeats(level) and log.revision == revision:
+                        _compare_exact(caller, old, edits=False)
             outages.retry_failures(caller, every_kind=False)
     require_revision(caller, revision)
+
+
+def repeated(caller: Caller, level: Any) -> int:
+    """How many designs at a fidelity level have given the same answer twice."""
+    log = caller.log
+    if level is None:
+        return len(log.repeated)
+    calls = (each[0] for key in list(log.repeated) if (each := log.successes.get(key)))
+    return sum(caller.problem.level_of(call.design) == level for call in calls)
 
 
 def require_revision(caller: Caller, revision: str) -> None:
@@ -66,9 +79,9 @@ def require_revision(caller: Caller, revision: str) -> None:
 
 
 def compare(caller: Caller, count: int) -> None:
-    """Run `count` kept designs again. If an answer has changed, no kept call counts any more."""
+    """Run `count` kept designs a level again. If an answer has changed, no kept call counts."""
     log, revision = caller.log, caller.log.revision
-    for old in _probes(caller, count):
+    for old in [each for level in caller.levels for each in _probes(caller, count, level)]:
         if caller.problem.noisy or log.noisy:
             _compare_noisy(caller, old)
         else:
@@ -78,9 +91,9 @@ def compare(caller: Caller, count: int) -> None:
     log.note("checked")
 
 
-def _probes(caller: Caller, count: int) -> list[Call]:
+def _probes(caller: Caller, count: int, level: Any) -> list[Call]:
     """The oldest success, then those farthest from it and each other, then one for each choice."""
-    good = list(outages.known_good(caller))
+    good = list(outages.known_good(caller, level))
     if caller.problem.noisy:  # the more readings, the smaller the change that shows
         good.sort(key=lambda call: -len(caller.log.successes[key_of(call.design)]))
     if count == 1 or len(good) <= count:
@@ -104,7 +117,7 @@ def _again(caller: Caller, old: Call) -> Call | None:
     """A new reading; None if this design failed while others succeed."""
     if not (call := caller.check(old.design)).failure:
         return call
-    outages.require_working(caller)
+    outages.require_working(caller, [call])
     return None
 
 
@@ -123,7 +136,8 @@ def _compare_exact(caller: Caller, old: Call, edits: bool) -> None:
     # Beside objectives and constraints, a solver may report such things as its own run time.
     scored = {each.name for each in problem.objectives} | {name for name, _, _ in problem.limits}
     if changed & scored or (changed and (problem.derived or not scored)):
-        if len(caller.log.repeated) >= REPEATS:  # it was exact, so it has been edited as well
+        # If it was exact, it has been edited as well.
+        if repeated(caller, problem.level_of(old.design)) >= REPEATS:
             caller.log.note("edited")
         caller.log.note("noisy", revision=new_revision())
     else:

@@ -94,7 +94,7 @@ class Kept:
             checks.compare(caller, 1)
             log.note("checked", files=files_digest(problem))
         if log.unconfirmed:
-            outages.require_working(caller)
+            outages.require_working(caller, log.unconfirmed.values())
         if log.revision != self.revision:
             raise SimulatorError(
                 f"the simulator of {problem.name} was edited while it was in use, so its answers "

@@ -4,10 +4,11 @@ A design that once succeeded and now fails marks an outage. One is run again aft
 failure, after several failures in a row, and when a command ends on a failure.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import cycle, islice
+from typing import Any
 
 from surrobench.core.errors import Interrupted
 from surrobench.processes.waiting import locked
@@ -27,17 +28,25 @@ def checking(log: CallLog) -> Iterator[None]:
         yield
 
 
-def known_good(caller: Caller) -> Iterator[Call]:
-    """A success of each design that has had one, oldest first."""
-    firsts = (calls[0] for calls in list(caller.log.successes.values()))
+def known_good(caller: Caller, level: Any) -> Iterator[Call]:
+    """A success of each design that has had one at a fidelity level, oldest first."""
+    firsts = caller.answered(level)
     return (call for call in firsts if caller.may_repeat(call) and not caller.judged(call).failure)
 
 
-def require_working(caller: Caller) -> None:
-    """Raise `Interrupted` unless a design that once succeeded does so again."""
+def require_working(caller: Caller, failures: Iterable[Call]) -> None:
+    """Raise `Interrupted` unless a design that once succeeded does so again.
+
+    One is tried at each fidelity level of the `failures`, as levels may be different programs.
+    """
+    for level in dict.fromkeys(caller.problem.level_of(each.design) for each in failures):
+        _require_level_working(caller, level)
+
+
+def _require_level_working(caller: Caller, level: Any) -> None:
     log, tries = caller.log, TRIES_IF_FLAKY if caller.log.flaky else TRIES
     failed: list[Call] = []
-    for old in islice(cycle(known_good(caller)), tries):
+    for old in islice(cycle(known_good(caller, level)), tries):
         if not (call := caller.check(old.design)).failure:
             if failed:
                 log.note("flaky")
@@ -58,15 +67,25 @@ def examined(caller: Caller, calls: list[Call]) -> list[Call]:
     log.add([each for each in calls if not each.failure])
     with checking(log):
         for i in (i for i, call in enumerate(calls) if call.failure):
-            if log.successes and (call := calls[i]).kind not in log.genuine:
-                require_working(caller)
+            if log.successes and _is_new_kind(caller, call := calls[i]):
+                require_working(caller, [call])
                 log.add([replace(call, check=True)])
                 (calls[i],) = caller.call([call.design], [call.draw])
                 log.note("genuine" if calls[i].failure else "flaky", kind=calls[i].kind)
             log.add([calls[i]])
         if len(log.unconfirmed) >= IN_A_ROW:
-            require_working(caller)
+            require_working(caller, log.unconfirmed.values())
     return calls
+
+
+def _is_new_kind(caller: Caller, call: Call) -> bool:
+    if call.kind not in caller.log.genuine:
+        return True
+    level_of = caller.problem.level_of
+    return bool(caller.problem.levels) and not any(
+        old.kind == call.kind and level_of(old.design) == level_of(call.design)
+        for old in caller.log.failures
+    )
 
 
 def retry_failures(caller: Caller, every_kind: bool) -> None:

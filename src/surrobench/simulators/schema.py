@@ -198,7 +198,8 @@ def variables_of(keys: FileKeys) -> list[Any]:
                     f"variable {name!r}: a 'table' cannot stand in for fidelity levels; leave the "
                     "variable out, and keep only the rows of the dearest level"
                 )
-            variables.append(Variable(name, **given | {"fidelity": _numbered(given["fidelity"])}))
+            given["fidelity"] = _numbered(given["fidelity"])
+            variables.append(Variable(name, **given))
         elif "choices" in given or {"low", "high"} <= given.keys():
             variables.append(Variable(name, **given))
         elif keys.table:

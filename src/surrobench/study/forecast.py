@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from surrobench.core.definition import Definition
+from surrobench.core.fidelity import total
 from surrobench.core.problem import Simulated
 from surrobench.core.text import duration
 from surrobench.core.types import Columns
@@ -44,6 +46,8 @@ def forecast(plan: Plan, tasks: Sequence[Task], cases: Sequence[Case], jobs: int
     """What `tasks`, the pending ones of a plan, will cost, in sentences."""
     lines = [tally(plan.tasks, tasks)]
     for case in cases:
+        if tasks and plan.kind == "optimisation" and plan.problems[case.label].definition.levels:
+            lines.append(f"{case.label}: {in_cost(case.problem()).replace('Calls', 'calls', 1)}")
         if case.kept:
             own = [task for task in tasks if task.labels["problem"] == case.label and task.calls]
             caller = case.kept.preview(case.problem())
@@ -83,7 +87,7 @@ def _sentences(caller: Caller, tasks: Sequence[Task], jobs: int, optimises: bool
         if log.successes and log.files != files_digest(caller.problem):
             yield f"{CHANGED}."
         return
-    if (seconds := log.typical_seconds) is None:
+    if (seconds := caller.typical_seconds) is None:
         yield f"{calls:,} calls; none has been timed yet."
     else:
         slots = (
@@ -111,6 +115,16 @@ def _sentences(caller: Caller, tasks: Sequence[Task], jobs: int, optimises: bool
         yield f"{when}, {repeats:,} repeats score the recommended designs, also counted apart."
 
 
+def in_cost(problem: Definition) -> str:
+    """What a count of calls means on a problem with fidelity levels."""
+    assert problem.fidelity
+    *cheaper, _ = (f"{cost:.3g} at {level}" for level, cost in problem.levels.items())
+    return (
+        f"Calls are counted by cost: 1 at {problem.fidelity.name} = {problem.dearest}, and "
+        f"{', '.join(cheaper)}."
+    )
+
+
 def _reuse(tasks: Sequence[Task], replays: Sequence["_Replay"]) -> Iterator[str]:
     reused, calls = Counter[str](), Counter[str]()
     for task, replay in zip(tasks, replays, strict=True):
@@ -122,10 +136,11 @@ def _reuse(tasks: Sequence[Task], replays: Sequence["_Replay"]) -> Iterator[str]
 
 def _checks(caller: Caller) -> str:
     log, noisy = caller.log, caller.problem.noisy
-    count = 0 if noisy else max(checks.REPEATS - len(log.repeated), 0)
+    lacking = (max(checks.REPEATS - checks.repeated(caller, each), 0) for each in caller.levels)
+    count = 0 if noisy else sum(lacking)
     changed = log.files != files_digest(caller.problem)
     probes = 1 + (0 if not log.successes else checks.PROBES if changed else 1)
-    count += probes * (checks.READINGS if noisy else 1)
+    count += len(caller.levels) * probes * (checks.READINGS if noisy else 1)
     return (
         f"up to {count} more calls check the simulator for noise and edits, and 2 each new kind of "
         "failure. They are counted apart."
@@ -147,8 +162,13 @@ class _Replay:
     caller: Caller
     deadline: float
     whole: bool
-    reused: int = 0
-    batches: list[int] = field(default_factory=list)  # the new designs of each
+    reused_cost: float = 0
+    batches: list[int] = field(default_factory=list)  # the new designs of each, of full cost
+    _left_the_log: bool = False
+
+    @property
+    def reused(self) -> int:
+        return int(self.reused_cost)
 
     def of(self, task: Task) -> "_Replay":
         if time.monotonic() < self.deadline:
@@ -170,9 +190,13 @@ class _Replay:
         def simulate(designs: Columns) -> Simulated:
             requests = lookup.requests(designs)
             found = list(map(lookup.find, requests))
-            self.reused += 0 if self.batches else len(found) - found.count(None)
-            self.batches += [found.count(None)] * (None in found)
-            if (self.batches and not self.whole) or time.monotonic() > self.deadline:
+            costs, new = self.caller.problem.costs(designs), np.array([not c for c in found])
+            if not self._left_the_log:
+                self.reused_cost = total([self.reused_cost, *costs[~new]])
+            self._left_the_log |= bool(new.any())
+            if size := int(np.sum(costs[new] == 1)):
+                self.batches.append(size)
+            if (self._left_the_log and not self.whole) or time.monotonic() > self.deadline:
                 raise _Stop
             made_up = (self._made_up(design) for design, _, _ in requests)
             return lookup.simulated(

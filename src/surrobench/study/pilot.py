@@ -74,6 +74,11 @@ def pilot_of(study: Study, case: Case) -> Pilot:
     problem = case.problem()
     if case.is_table:
         raise InputError(f"{case.label} is emulated from a table already, so it takes no pilot")
+    if problem.fidelity:  # an emulator would answer cheap calls with the truth
+        raise InputError(
+            f"{case.label}: a pilot cannot emulate fidelity levels; fix "
+            f"{problem.fidelity.name!r} at {problem.dearest!r}, or leave the pilot out"
+        )
     if not (problem.objectives and (dimension := problem.space.dimension)):
         raise InputError(f"{case.label}: a pilot needs an objective, and a variable to choose")
     past = past_results(study, problem) or {}

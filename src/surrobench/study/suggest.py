@@ -16,7 +16,6 @@ from surrobench.core.errors import InputError, Unsuitable
 from surrobench.core.problem import Problem
 from surrobench.core.types import Array, Columns
 from surrobench.metrics.errors import Z95
-from surrobench.strategies.model_based.ask_tell import AskTell
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models, _features
 from surrobench.strategies.model_based.outliers import LogTail
@@ -86,7 +85,7 @@ def suggest(
     rng = np.random.default_rng([seed, 1, known])
     if table is None and n > 1 and loop.design_size is None and loop.design == "lhs":
         loop = replace(loop, design_size=n)  # part of a Latin hypercube does not fill the space
-    search = AskTell(loop, Archive(problem, budget, seed), rng, open_ended=True)
+    search = loop.search(Archive(problem, budget, seed), rng, open_ended=True)
     search.tell(finished, batch=n)
     search.mark_pending(running)
     with threadpool_limits(1):  # the same designs on any number of cores

@@ -33,7 +33,7 @@ def section(results: OptimisationResults) -> Iterator[Block]:
         method = next((m for m in ranked.medians if models[m]), str(ranked.leader))
         seed, calls = median_seed(ranked, method), results.evaluations
         calls = calls[(calls["problem"] == name) & (calls["method"] == method)]
-        calls = calls[calls["seed"] == seed].head(MOST)
+        calls = calls[(calls["seed"] == seed) & problem.at_dearest(calls)].head(MOST)
         for held in problem.conditions.variables:
             calls = calls[np.isclose(calls[held.name], problem.constants[held.name])]
         if (calls["failure"] == "").sum() < 4:

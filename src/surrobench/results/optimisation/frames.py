@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from surrobench.core.definition import Definition
+from surrobench.core.fidelity import COST, total
 from surrobench.core.types import Array
 from surrobench.metrics.pareto import spacing, spread
 from surrobench.results.base import Contest, contest_of, stack
@@ -151,6 +152,7 @@ def _row(run: _Run, curve: dict[str, Array] | None, scales: Scales | None) -> Bl
     return run.labels | {
         "status": run.status,
         "evaluations": len(trace) - run.free,
+        **({COST: total(trace.cost)} if trace.problem.levels else {}),
         "failures": int(np.sum(trace.failure[paid] != "")),
         "method_seconds": run.end.get("method_seconds", trace.method_seconds.max(initial=0)),
         "simulator_seconds": trace.call_seconds.sum(),
@@ -184,6 +186,7 @@ def _designs(run: _Run, trace: Trace, rows: Array) -> Block:
         "evaluation": np.maximum(np.arange(len(trace)) + 1 - run.free, 0),
         "failure": trace.failure,
         **trace.columns(),
+        **({COST: trace.cost} if trace.problem.levels else {}),
         "feasible": trace.outcome.feasible if trace.likely is None else trace.likely,
         "round": run.rounds,
         "call_seconds": trace.call_seconds,
@@ -193,12 +196,17 @@ def _designs(run: _Run, trace: Trace, rows: Array) -> Block:
 
 
 def _curve(run: _Run, curve: dict[str, Array], measure: str, budget: int) -> Block:
-    """A row for each call up to the budget, the last value carried forward, and for each audit."""
-    trace, audits, paid = run.trace, run.audits, len(run.trace) - run.free
+    """A row for each call up to the budget, the last value carried forward, and for each audit.
+
+    With fidelity levels it is a row for each whole unit of cost, after the calls that it pays for.
+    """
+    trace, audits, costs = run.trace, run.audits, run.trace.cost[run.free :]
+    units = np.ceil(np.cumsum(costs) - 1e-8).astype(int)  # the budget that each call needs
     audit_ends = np.flatnonzero(np.diff(audits.batch, append=-1))
     audited_after = np.searchsorted(trace.batch[run.free :], audits.batch[audit_ends])
-    evaluation = np.r_[np.arange(1, budget + 1), audited_after]
-    at = run.free + np.minimum(evaluation, paid)  # into arrays that start before the first row
+    evaluation = np.r_[np.arange(1, budget + 1), np.r_[0, units][audited_after]]
+    paid = np.r_[np.searchsorted(units, evaluation[:budget], "right"), audited_after]
+    at = run.free + paid  # into arrays that start before the first row
     columns = {
         "evaluation": evaluation,
         "audit": np.arange(len(evaluation)) >= budget,
@@ -207,10 +215,10 @@ def _curve(run: _Run, curve: dict[str, Array], measure: str, budget: int) -> Blo
     }
     columns |= {name: values[at * (run.status == "done")] for name, values in curve.items()}
     columns["quality"] = columns[measure]
-    unspent = np.full((budget - paid, len(trace.problem.objectives)), math.nan)
     pairs = zip(("pc", "r2"), claims.capability(trace), claims.capability(audits), strict=True)
     for index, of_calls, of_audits in pairs:
-        values = np.vstack([of_calls[run.free :], unspent, of_audits[audit_ends]])
+        values = np.vstack([np.full((budget, of_calls.shape[1]), math.nan), of_audits[audit_ends]])
+        values[units[costs == 1] - 1] = of_calls[run.free :][costs == 1]
         columns |= {
             f"{index}_{o.name}": values[:, j] for j, o in enumerate(trace.problem.objectives)
         }

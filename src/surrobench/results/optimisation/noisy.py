@@ -15,8 +15,11 @@ LEVEL = 0.025  # at which the repeats must show that a limit is broken
 
 def estimated(trace: Trace, record: Record) -> Trace:
     """`trace` with estimates in place of its readings, and the repeats' means where it has them."""
-    problem, rows = trace.problem, np.array(record["rows"], dtype=int)
-    estimates = np.reshape(record["estimates"], (len(trace), len(problem.objectives)))
+    problem = trace.problem
+    dearest = np.flatnonzero(problem.at_dearest(trace.values))  # the rows that the record counts
+    rows = dearest[np.array(record["rows"], dtype=int)]
+    estimates = np.full((len(trace), len(problem.objectives)), np.nan)
+    estimates[dearest] = np.reshape(record["estimates"], (len(dearest), len(problem.objectives)))
     observed = {each.name: estimates[:, j] for j, each in enumerate(problem.objectives)}
     values = {name: each.copy() for name, each in (trace.values | observed).items()}
     readings = {name: np.array(each) for name, each in record["readings"].items()}
@@ -28,7 +31,8 @@ def estimated(trace: Trace, record: Record) -> Trace:
         for name, bound, factor in problem.limits:
             if name in readings:
                 passed &= ~_is_above_zero(factor * (readings[name] - bound))
-    likely = np.array(record["likely"], dtype=bool)
+    likely = np.zeros(len(trace), dtype=bool)
+    likely[dearest] = record["likely"]
     likely[rows[~passed]] = False
     return replace(trace, values=values, observed=observed, likely=likely, recommended=rows[passed])
 

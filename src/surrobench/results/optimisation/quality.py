@@ -89,7 +89,8 @@ def regret_floor(problem: Definition, traces: Sequence[Trace]) -> float:
         return 0.0
     span = problem.span
     if not span:
-        values = np.concatenate([trace.values[problem.objectives[0].name] for trace in traces])
+        name = problem.objectives[0].name
+        values = np.concatenate([t.values[name][problem.at_dearest(t.values)] for t in traces])
         regrets = np.unique(np.abs(values[np.isfinite(values)] - problem.optimum))
         largest = largest_ordinary(regrets) if len(regrets) else 0
         span = 10.0 ** math.ceil(math.log10(largest or 1))

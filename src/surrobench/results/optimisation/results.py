@@ -28,7 +28,8 @@ class OptimisationResults(Results):
 
     Attributes
     ----------
-    curves : A row a call or audit, with the quality so far.
+    curves : A row a call or audit, with the quality so far. With fidelity levels it is a row a
+        whole unit of cost, which `evaluation` then counts; a problem's `effort` names that unit.
     fronts : A row for each design that a run recommends.
     scales : By problem with several objectives, what its fronts are scored against.
     """
@@ -38,7 +39,10 @@ class OptimisationResults(Results):
     scales: dict[str, Scales]
 
     def progress(self, problem: str, measure: str = "quality") -> pd.DataFrame:
-        """A column of `curves` after each call: a row a (method, seed), a column a call."""
+        """A column of `curves` after each call: a row a (method, seed), a column a call.
+
+        With fidelity levels, a column is a unit of cost: one call of the dearest level.
+        """
         if problem not in self.stored.manifest.problems:
             raise unknown("problem", problem, self.stored.manifest.problems)
         paid = self.curves[(self.curves["problem"] == problem) & ~self.curves["audit"]]
@@ -50,7 +54,7 @@ class OptimisationResults(Results):
         )
 
     def calls_to_target(self, problem: str, target: float) -> pd.Series:
-        """The calls each run took to reach a value of the problem's measure; infinite if never."""
+        """The calls, or cost, each run took to reach a value of its measure; infinite if never."""
         progress = self.progress(problem)
         contest = next(each for each in self.contests if each.labels["problem"] == problem)
         sign = -1 if contest.higher_is_better else 1

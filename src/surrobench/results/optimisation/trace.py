@@ -50,6 +50,11 @@ class Trace:
         return self.problem.counts(self.values)
 
     @cached_property
+    def cost(self) -> Array:
+        """What each row took from the budget."""
+        return self.problem.costs(self.values) * (self.batch > 0)
+
+    @cached_property
     def scored(self) -> Array:
         return self.at_case & (self.outcome.feasible if self.likely is None else self.likely)
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -31,6 +31,7 @@ class Asked:
     X: Array  # (points, dimension)
     conditions: Array | None  # (points, operating conditions), where a design spans them
     predicted: Array | None  # (points, objectives), to minimise; None if no model was fitted
+    level: Any = None  # the fidelity level of a strategy's own round; None for the dearest
 
     def __len__(self) -> int:
         return len(self.X)
@@ -75,8 +76,7 @@ class AskTell:
         """
         archive, dimension = self.archive, self.archive.dimension
         if self.open_ended:
-            needed = math.ceil(archive.spent) + len(archive.pending) + (n or self.strategy.batch)
-            archive.budget = max(archive.budget, needed)
+            self._make_room(n or self.strategy.batch)
         room = archive.remaining - len(archive.pending)
         if self._queue is None:
             self._queue = self._initial_design(n or 0)
@@ -94,6 +94,11 @@ class AskTell:
         archive.pending = np.vstack([archive.pending, points])
         return Asked(archive.decode(X, spanned), X, spanned, predicted)
 
+    def _make_room(self, calls: int) -> None:
+        """Raise the budget, so that it pays for so many more calls."""
+        archive = self.archive
+        archive.budget += max(math.ceil(len(archive.pending) + calls - archive.unspent), 0)
+
     def tell(self, results: Columns, batch: int | None = None) -> None:
         """Keep and charge results: every variable and output, in the user's units.
 
@@ -101,9 +106,10 @@ class AskTell:
         every output. Beyond the initial design they count as one round, or as rounds of `batch`.
         """
         known, count = len(self.archive.history), len(next(iter(results.values())))
-        later = np.arange(count) - max(self._design_size - known, 0)
-        rounds = max(self.archive.next_round, 1) + later // (batch or max(count, 1))
         if count:
+            place = np.cumsum(self.archive.at_dearest(results)) - 1
+            later = place - max(self._design_size - known, 0)
+            rounds = max(self.archive.next_round, 1) + later // (batch or count)
             self.archive.add(results, np.where(later < 0, 0, rounds))
 
     def mark_pending(self, designs: Columns) -> None:

@@ -82,10 +82,16 @@ class ModelBased(Start):
         spanned = n_conditions if self.span_conditions else 0
         return capabilities(make_surrogate(self.surrogate)).min_points(inputs + spanned)
 
+    def search(
+        self, archive: Archive, rng: Generator | None = None, open_ended: bool = False
+    ) -> AskTell:
+        """One run. A strategy that uses cheaper fidelity levels returns its own kind."""
+        return AskTell(self, archive, rng, open_ended=open_ended)
+
     def __call__(self, oracle: Oracle, rng: Generator) -> None:
-        search = AskTell(self, oracle, rng)  # the Oracle is its archive, so evaluating tells it
+        search = self.search(oracle, rng)  # the Oracle is its archive, so evaluating tells it
         while oracle.remaining and len(asked := search.ask()):
-            oracle.evaluate(asked.X, asked.predicted, asked.conditions)
+            oracle.evaluate(asked.X, asked.predicted, asked.conditions, asked.level)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surrobench.core.definition import Definition
+from surrobench.core.fidelity import total
 from surrobench.core.space import Variable
 from surrobench.core.text import duration
 from surrobench.core.types import Array, Columns, Design
@@ -18,7 +19,7 @@ from surrobench.simulators.caller import Caller
 from surrobench.simulators.kept import CHANGED
 from surrobench.simulators.nearby import files_digest
 from surrobench.storage.calls import Call, Draw
-from surrobench.study.forecast import _checks
+from surrobench.study.forecast import _checks, in_cost
 
 STREAM = "optimise"
 
@@ -37,6 +38,7 @@ class Known:
     charged: list[Call]
     free: list[Call]
     left_out: int  # calls that are no design of the problem as it now stands
+    spent: float  # what the charged ones cost
 
 
 def known_calls(caller: Caller, order: Sequence[Draw] = ()) -> Known:
@@ -50,7 +52,9 @@ def known_calls(caller: Caller, order: Sequence[Draw] = ()) -> Known:
     calls = [caller.judged(call) for call in whole if call]
     calls.sort(key=lambda call: (place.get(call.draw, math.inf), call.began))
     free = [call for call in calls if not _is_charged(call)]
-    return Known(list(filter(_is_charged, calls)), free, len(logged) - len(calls))
+    charged = list(filter(_is_charged, calls))
+    spent = total(problem.cost_of(call.design) for call in charged)
+    return Known(charged, free, len(logged) - len(calls), spent)
 
 
 def _is_design(problem: Definition, design: Design) -> bool:
@@ -90,8 +94,10 @@ def unlike(problem: Definition, past: Columns | None, known: Known) -> Columns |
 
 def cost(caller: Caller, known: Known, past: int, budget: int, jobs: int) -> Iterator[str]:
     """What is charged and what is still to be paid, in sentences."""
-    new, seconds = max(budget - len(known.charged), 0), caller.log.typical_seconds
-    spent = f"{len(known.charged):,} made earlier" if known.charged else "none made yet"
+    new, seconds = max(int(budget - known.spent), 0), caller.typical_seconds
+    spent = f"{known.spent:,g} made earlier" if known.charged else "none made yet"
+    if caller.problem.levels:
+        yield in_cost(caller.problem)
     if not new:
         yield f"The budget is {budget:,} calls, with {spent}. Raise it to go on."
     else:

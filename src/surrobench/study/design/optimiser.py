@@ -8,7 +8,6 @@ from threadpoolctl import threadpool_limits
 
 from surrobench.core.archive import Archive
 from surrobench.core.errors import InputError, Unsuitable
-from surrobench.strategies.model_based.ask_tell import AskTell
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.study.case import case_of
 from surrobench.study.design.best import recommended
@@ -58,7 +57,7 @@ class Optimiser:
                 f"Optimiser needs a model-based strategy such as 'auto'; {run.labels['method']} "
                 "runs only through optimise or a study"
             )
-        self._search = AskTell(loop, Archive(self.problem, run.calls, seed), open_ended=True)
+        self._search = loop.search(Archive(self.problem, run.calls, seed), open_ended=True)
 
     def ask(self, n: int = 1) -> pd.DataFrame:
         """New designs, which allow for those that were asked for and not yet told.

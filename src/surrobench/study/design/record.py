@@ -1,5 +1,6 @@
 """A run's journal and manifest. Each command writes both anew, from the log of calls."""
 
+import math
 import shutil
 import time
 import uuid
@@ -94,7 +95,7 @@ def begun(
     """The manifest names the new journal only once that holds every known call."""
     case, key = run.case, PREFIX + uuid.uuid4().hex
     past = run.past and {name: values.tolist() for name, values in run.past.items()}
-    facts = case.recorded(budget=max(run.calls, len(known.charged)), past=past)
+    facts = case.recorded(budget=max(run.calls, math.ceil(known.spent)), past=past)
     study = {"name": case.label, "weights": weights_of(caller.problem, request.weights)}
 
     def write() -> None:

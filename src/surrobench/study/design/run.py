@@ -93,7 +93,7 @@ def _make(
     """Check the simulator, spend the budget, and check the simulator again."""
     case, kept, problem = run.case, run.case.kept, run.case.problem()
     assert kept
-    paying = len(known_calls(kept.preview(problem)).charged) < run.calls
+    paying = known_calls(kept.preview(problem)).spent + 1 <= run.calls
     kept.begin(problem, paying)
     caller, strategy = kept.caller(problem), strategy_of(run)
 

@@ -19,7 +19,6 @@ from surrobench.processes.worker import NoAnswer
 from surrobench.simulators import checks
 from surrobench.simulators.solver import rows_of
 from surrobench.storage.calls import Call, Draw
-from surrobench.strategies.model_based.ask_tell import AskTell
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.study.design.known import stream
 from surrobench.study.design.record import Begun
@@ -27,7 +26,7 @@ from surrobench.study.design.slots import Slots, look_for_noise, pay
 from surrobench.study.design.stopping import SETTLED, Advice
 from surrobench.study.design.thinning import joined, thinned
 from surrobench.study.optimisation.method import Strategy
-from surrobench.study.optimisation.run import OptimisationRun
+from surrobench.study.optimisation.run import OptimisationRun, spent_text
 
 DIED = "its process died: a segmentation fault, a forced exit or too little memory"
 
@@ -51,9 +50,9 @@ class Search:
         for tables, free in ((begun.free, True), (begun.charged, False)):
             if tables:
                 self.archive.add(joined(tables), free=free)
-        self._known = len(self.archive.history)
+        self._known = len(self.archive.history)  # of the dearest level
         self.advice, self.settled = Advice(), False
-        self.started, self.paid = time.monotonic(), 0
+        self.started, self.paid, self._spent_before = time.monotonic(), 0, self.archive.spent
         # Each with its place among the designs asked for, its stream and whether it died before.
         self.in_flight: dict[Future[Call], tuple[int, Design, Draw, bool]] = {}
         self.submitting = False  # with one slot, that lasts as long as the call
@@ -63,7 +62,7 @@ class Search:
 
     def spend(self, strategy: Strategy) -> str:
         """Returns why the budget was not spent, or ""."""
-        rng = np.random.default_rng([self.seed, 1, len(self.archive.history)])
+        rng = np.random.default_rng([self.seed, 1, self.archive.calls])
         try:
             self._advise()
             if self._goes_on():
@@ -81,7 +80,7 @@ class Search:
         if not self.archive.remaining:
             return ""
         why = SETTLED if not self._goes_on() else "the strategy has no new design to try"
-        return f"ended after {self.archive.spent:g} calls: {why}"
+        return f"ended after {spent_text(self.archive)}: {why}"
 
     def _goes_on(self) -> bool:
         return self.archive.remaining > 0 and not (self.stop_early and self.settled)
@@ -89,7 +88,7 @@ class Search:
     def _ask_and_tell(self, strategy: ModelBased, rng: Generator) -> None:
         begun = self.begun
         archive = Archive(self.problem, self.run.calls, self.seed, past=begun.past)
-        search = AskTell(strategy, archive, rng)
+        search = strategy.search(archive, rng)
         if begun.free:  # added only now, so that a few do not stand in for the initial design
             free = thinned(self.problem, joined(begun.free))
             archive.add(free, np.zeros(len(next(iter(free.values())))), free=True)
@@ -161,6 +160,7 @@ class Search:
             results = self.begun.recorder.add([call])
             self.archive.add(results)
             self.paid += 1
+            self._known += self.problem.cost_of(design) == 1
             self._advise()
             for listener in self.listeners:
                 listener()
@@ -168,12 +168,15 @@ class Search:
         self._check_once(least=checks.REPEATS)
 
     def _check_once(self, least: int) -> None:
-        if self._check or self.problem.cheap or len(self.caller.log.refresh().successes) < least:
+        if self._check or self.problem.cheap:
+            return
+        self.caller.log.refresh()
+        if len(self.caller.answered(self.problem.dearest)) < least:
             return
         self._check = self.slots.submit(look_for_noise, self.run.case)
 
     def _advise(self) -> None:
-        if (settled := self.advice.renewed(self.archive, self._known + self.paid)) != self.settled:
+        if (settled := self.advice.renewed(self.archive, self._known)) != self.settled:
             self.settled = settled
             self.begun.recorder.journal.write({"type": "advice", "settled": settled})
 
@@ -181,7 +184,7 @@ class Search:
     def seconds_left(self) -> float | None:
         """At this command's pace, or before it has one at that of the kept calls."""
         slots, left = self.slots.count(), self.archive.remaining
-        if self.paid >= slots:
-            return (time.monotonic() - self.started) * left / (self.paid + len(self.in_flight) / 2)
-        typical = self.caller.log.typical_seconds
+        if (paid := self.archive.spent - self._spent_before) >= slots:
+            return (time.monotonic() - self.started) * left / (paid + len(self.in_flight) / 2)
+        typical = self.caller.typical_seconds
         return None if typical is None else typical * math.ceil(left / slots)

@@ -8,6 +8,7 @@ from surrobench.core.text import one_line
 from surrobench.metrics.pareto import front_of
 from surrobench.study.design.search import Search
 from surrobench.study.design.stopping import SETTLED
+from surrobench.study.optimisation.run import spent_text
 from surrobench.study.progress import time_left
 
 
@@ -23,7 +24,7 @@ class Status:
         self._history = search.archive.history
         if search.settled and search.archive.remaining and not self._advised:
             self._advised = True
-            told = f"After {search.archive.spent:g} calls, {SETTLED}. Ctrl-C stops, and keeps them."
+            told = f"After {spent_text(search.archive)}, {SETTLED}. Ctrl-C stops, and keeps them."
             print(told, file=sys.stderr)
 
     def line(self) -> tuple[float, str]:
@@ -38,5 +39,6 @@ class Status:
             best = f"best {'reading of ' * history.noisy}{problem.objectives[0].name} {value:.6g}"
         done, failed = search.archive.spent, np.sum(history.failed & (history.cost > 0))
         flying = len(search.in_flight) + search.submitting
-        text = f"{done:g}/{history.budget} calls, {flying} in flight, {failed} failed, {best}"
+        unit = "in cost" if problem.levels else "calls"
+        text = f"{done:g}/{history.budget} {unit}, {flying} in flight, {failed} failed, {best}"
         return done, one_line(text + time_left(search.seconds_left))

@@ -20,9 +20,13 @@ def joined(tables: Sequence[Columns]) -> dict[str, Array]:
 
 
 def thinned(problem: Definition, results: Columns, most: int = MOST_ROWS) -> Columns:
-    """At most `most` of the results, in their order."""
+    """At most `most` of the results at each fidelity level, in their order."""
     outcome = Outcome(problem.space.encode(results), *problem.minimised(results))
-    rows = useful_rows(outcome, problem.space, most)
+    costs, kept = problem.costs(results), []
+    for own in (np.flatnonzero(costs == cost) for cost in np.unique(costs)):
+        at_level = Outcome(outcome.X[own], outcome.F[own], outcome.G[own])
+        kept += list(own[useful_rows(at_level, problem.space, most)])
+    rows = sorted(kept)
     return {name: values[rows] for name, values in results.items()}
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from surrobench.core.archive import Archive
 from surrobench.core.oracle import Finished, Oracle
 from surrobench.core.problem import Problem
 from surrobench.core.types import Columns
@@ -78,8 +79,12 @@ class OptimisationRun:
             fresh = simulator((*self._stream, "repeats"))
             journal.write(repeated(problem, oracle.history, fresh), progress=0.99)
         short = oracle.shut or "the strategy stopped by itself"
-        reason = f"ended after {oracle.spent} calls: {short}" if oracle.spent < self.calls else ""
+        reason = f"ended after {spent_text(oracle)}: {short}" if oracle.unspent >= 1 else ""
         return {"method_seconds": seconds, "reason": reason}
+
+
+def spent_text(archive: Archive) -> str:
+    return f"a cost of {archive.spent:g}" if archive.levels else f"{archive.spent} calls"
 
 
 def _optimise(strategy: Strategy, oracle: Oracle) -> None:
