@@ -49,9 +49,9 @@ class Regression:
 Response = Process | Regression
 
 
-def prepare(spec: Any, noisy: bool, seed: int, **hints: Any) -> Any:
+def prepare(spec: Any, noisy: bool, seed: int) -> Any:
     """The unfitted surrogate of a run: told about the noise, and seeded where it is not."""
-    return inform(make_surrogate(spec), noisy=noisy, random_state=seed, **hints)
+    return inform(make_surrogate(spec), noisy=noisy, random_state=seed)
 
 
 def fit_response(

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 from pybads import BADS
@@ -19,6 +20,8 @@ class Bads(Restarted):
     It is told whether there is noise, and every result so far. Integers are rounded for it. Its
     constraints must be free to evaluate, which a simulator's are not.
     """
+
+    requires: ClassVar[dict[str, str]] = {"pybads": "1.5"}
 
     def refuses(self, oracle: Oracle) -> str | None:
         if oracle.n_objectives != 1 or oracle.n_constraints:

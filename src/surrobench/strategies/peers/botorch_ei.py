@@ -4,7 +4,7 @@ import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import torch
@@ -44,6 +44,7 @@ class Botorch(Peer):
     before is replaced by a random design.
     """
 
+    requires: ClassVar[dict[str, str]] = {"botorch": "0.18"}
     restarts: Count = 10  # of the search for the acquisition function's maximum
     raw_samples: Count = 512  # from which those start
     samples: Count = 128  # of the posterior, where there is no closed form
@@ -55,7 +56,7 @@ class Botorch(Peer):
                 warnings.simplefilter("ignore")  # of jitter, and of searches that it repeats
                 torch.manual_seed(int(rng.integers(2**31)))
                 proposal = self._propose(oracle)
-            candidates = np.vstack([proposal, rng.random((64, oracle.dimension))])
+            candidates = np.vstack([proposal, oracle.space.sample(64, rng)])
             oracle.evaluate(candidates[oracle.is_new(candidates).argmax()])
 
     def _propose(self, oracle: Oracle) -> Array:

@@ -64,7 +64,7 @@ class Egobox(Peer):
             if result.status.exit == ExitStatus.INTERRUPT:
                 raise KeyboardInterrupt
             if oracle.remaining == before:
-                oracle.evaluate(rng.random(oracle.dimension))
+                oracle.evaluate(oracle.space.sample(1, rng))
 
 
 @contextmanager

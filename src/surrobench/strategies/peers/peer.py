@@ -24,6 +24,9 @@ class Peer(Start):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self.check_versions()
+
+    def check_versions(self) -> None:
         for package, oldest in self.requires.items():
             if Version(installed := version(package)) < Version(oldest):
                 raise InputError(
@@ -35,7 +38,7 @@ class Peer(Start):
         """The initial design, then random designs until two have been answered."""
         history = self.start(oracle, small_design(oracle)).at_case()
         while (~history.failed).sum() < 2 and oracle.remaining:
-            oracle.evaluate(rng.random(oracle.dimension))
+            oracle.evaluate(oracle.space.sample(1, rng))
             history = oracle.history.at_case()
         return history
 

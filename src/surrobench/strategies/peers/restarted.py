@@ -54,6 +54,7 @@ class Restarted(Peer):
     design: str = "centre"  # or a design of experiments; `design_size` alone asks for "lhs"
 
     def __post_init__(self) -> None:
+        self.check_versions()
         self._experiments()
 
     def _experiments(self) -> Peer:
@@ -77,5 +78,5 @@ class Restarted(Peer):
             with suppress(_SearchOver), warnings.catch_warnings(), np.errstate(all="ignore"):
                 warnings.simplefilter("ignore")  # of flat values and ill-conditioned models
                 self.search(Search(oracle, restarts), start, rng)
-            candidates = rng.random((64, oracle.dimension))
+            candidates = oracle.space.sample(64, rng)
             start, restarts = candidates[oracle.is_new(candidates).argmax()], restarts + 1

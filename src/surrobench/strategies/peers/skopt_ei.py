@@ -63,5 +63,5 @@ class Skopt(Peer):
                 )
                 return
             if oracle.remaining:
-                oracle.evaluate(rng.random(oracle.dimension))
+                oracle.evaluate(oracle.space.sample(1, rng))
             history = oracle.history.at_case()
