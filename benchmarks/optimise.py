@@ -44,7 +44,7 @@ open(sys.argv[3], "a").write(f"{start} {time.time()} {hash(tuple(x))}\\n")
 def sleeping_solver(folder, least_seconds, most_seconds):
     """(the command up to its budget, the file in which the solver notes each call that ends)."""
     (folder / "solver").mkdir()
-    log, problem = folder / "calls.txt", folder / "solver/valley.toml"
+    log, problem = folder / "calls.log", folder / "solver/valley.toml"
     problem.write_text(PROBLEM.replace("LOG", log.as_posix()))
     problem.with_name("solver.py").write_text(SOLVER % (least_seconds, most_seconds))
     words = [sys.executable, "-m", "surrobench", "optimise", problem, "--out", folder / "out"]
@@ -123,7 +123,7 @@ def parallel(_, seeds=range(7), calls=30):
         print(f"{problem.name}: {one} serial, {many} with four slots: {many / one:.2f}", flush=True)
 
 
-def stopping(_, seeds=range(3)):
+def stopping(_, seeds=range(3, 6)):
     names = "branin hartmann3 hartmann6 goldstein-price stepped-cantilever gas-compressor bnh"
     advised = []
     for seed in seeds:

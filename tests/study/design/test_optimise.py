@@ -22,13 +22,14 @@ class Solver:
 
     def __init__(self, noise=0.0):
         self.designs, self.noise, self.rng = [], noise, np.random.default_rng(0)
-        self.before = lambda design: None
+        self.before, self.offset = lambda design: None, 0.0
 
     def __call__(self, design):
         self.before(design)
         self.designs.append(tuple(design.values()))
         x, y = design["x"], design["y"]
-        return {"f": (x - 0.7) ** 2 + (y - 0.2) ** 2 + self.noise * self.rng.normal(), "g": x}
+        error = self.offset + self.noise * self.rng.normal()
+        return {"f": (x - 0.7) ** 2 + (y - 0.2) ** 2 + error, "g": x}
 
     @property
     def paid(self):
@@ -98,6 +99,18 @@ def test_calls_with_another_fixed_value_are_neither_used_nor_charged(optimise, s
     results = optimise(solver.problem(y=sb.Variable("y", 0.9, 0.9)), 4, strategy="random")
     assert results.evaluations["y"].tolist() == [0.9] * 4
     assert "4 kept calls are neither used nor charged" in capsys.readouterr().err
+
+
+def test_after_an_edit_the_budget_starts_afresh_and_the_old_run_is_kept(
+    optimise, solver, tmp_path, capsys
+):
+    before = optimise(solver.problem(), 4, strategy="random").evaluations
+    solver.offset = 1.0
+    after = optimise(solver.problem(), 5, strategy="random").evaluations
+    assert "4 calls of this folder's last run do not count" in capsys.readouterr().err
+    assert (len(after), after["f"].min() >= 1) == (5, True)
+    (aside,) = (tmp_path / "out").glob("run-*")
+    assert read_table(aside)["f"].tolist() == pytest.approx(before["f"].tolist())
 
 
 def test_a_studys_calls_are_free_and_the_study_is_kept(optimise, solver, tmp_path, capsys):

@@ -5,8 +5,9 @@ study or another command paid for are free, like past results.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -18,15 +19,16 @@ from surrobench.core.types import Array, Columns, Design
 from surrobench.simulators.caller import Caller
 from surrobench.simulators.kept import CHANGED
 from surrobench.simulators.nearby import files_digest
-from surrobench.storage.calls import Call, Draw
+from surrobench.storage.calls import Call, CallLog, Draw
 from surrobench.study.forecast import _checks, in_cost
 
 STREAM = "optimise"
 
 
-def stream(seed: int, log_lines: int, number: int) -> Draw:
-    """Who asks for a command's `number`-th call. No other call has it, so a repeat is new."""
-    return STREAM, f"{seed}:{log_lines}:{number}"
+def streams(seed: int, log: CallLog) -> Iterator[Draw]:
+    """Who asks for each call of a command. No other call has the same, so a repeat is new."""
+    start = f"{log.folder.name[:6]}:{seed}:{log.lines}"
+    return ((STREAM, f"{start}:{number}") for number in count())
 
 
 def _is_charged(call: Call) -> bool:
@@ -39,22 +41,24 @@ class Known:
     free: list[Call]
     left_out: int  # calls that are no design of the problem as it now stands
     spent: float  # what the charged ones cost
+    dropped: int  # answers of the folder's last run that are not among these
 
 
-def known_calls(caller: Caller, order: Sequence[Draw] = ()) -> Known:
-    """The charged ones are in `order`, and any that it lacks follow."""
+def known_calls(caller: Caller, former: Mapping[Draw, str]) -> Known:
+    """`former` has the failure, or "", of each call that the last run made. Its order is kept."""
     log, problem = caller.log, caller.problem
     logged = [call for calls in log.successes.values() for call in calls if not call.check]
     if log.successes:  # or else the solver may never have worked
         logged += log.failures
     whole = [caller.whole(call) for call in logged if _is_design(problem, call.design)]
-    place = {draw: i for i, draw in enumerate(order)}
+    place = {draw: i for i, draw in enumerate(former)}
     calls = [caller.judged(call) for call in whole if call]
     calls.sort(key=lambda call: (place.get(call.draw, math.inf), call.began))
     free = [call for call in calls if not _is_charged(call)]
     charged = list(filter(_is_charged, calls))
     spent = total(problem.cost_of(call.design) for call in charged)
-    return Known(charged, free, len(logged) - len(calls), spent)
+    dropped = {draw for draw, failure in former.items() if not failure} - {c.draw for c in calls}
+    return Known(charged, free, len(logged) - len(calls), spent, len(dropped))
 
 
 def _is_design(problem: Definition, design: Design) -> bool:
@@ -105,12 +109,17 @@ def cost(caller: Caller, known: Known, past: int, budget: int, jobs: int) -> Ite
         time = f", {duration(math.ceil(new / jobs) * seconds)} of solver time" if seconds else ""
         yield f"The budget is {budget:,} calls, with {spent}: {new:,} to pay for{slots}{time}."
     free = {"that other commands kept in this folder": len(known.free), "from the table": past}
-    if parts := [f"{count:,} {source}" for source, count in free.items() if count]:
+    if parts := [f"{n:,} {source}" for source, n in free.items() if n]:
         yield f"Results used free of charge: {' and '.join(parts)}."
     if known.left_out:
         yield (
             f"{known.left_out:,} kept calls are neither used nor charged: they have other "
             "variables, choices, fixed values or outputs, or failed under other settings."
+        )
+    elif known.dropped:
+        yield (
+            f"{known.dropped:,} calls of this folder's last run do not count: the simulator is not "
+            "the same, or a file that its command names has changed."
         )
     if caller.problem.cheap:
         return

@@ -20,7 +20,7 @@ from surrobench.simulators.solver import answer_of
 from surrobench.storage.calls import Call, Draw, key_of
 from surrobench.storage.files import RECORD, REPORT_FILES
 from surrobench.storage.folder import MANIFEST, claim, journal_path, open_folder, write_manifest
-from surrobench.storage.journal import Journal, Record, open_journal, read_journal
+from surrobench.storage.journal import Journal, open_journal, read_journal
 from surrobench.storage.keys import versions
 from surrobench.storage.manifest import Manifest, RecordedRun
 from surrobench.storage.merge import copy_runs
@@ -70,12 +70,11 @@ def _with_noise(problem: Problem, calls: Sequence[Call], outputs: Columns) -> di
     return {o.name: outputs[o.name] + noise[:, j] for j, o in enumerate(problem.objectives)}
 
 
-def former_order(folder: Path) -> list[Draw]:
-    """The calls as the last command numbered them."""
-    records: list[Record] = []
-    for path in folder.glob(f"runs/{PREFIX}*.jsonl"):
-        records += read_journal(path)
-    return [tuple(draw) for record in records for draw in record.get("draws", ())]
+def former_calls(folder: Path) -> dict[Draw, str]:
+    """Each call that the folder's last run was charged for, in its order, with any failure."""
+    records = (r for path in folder.glob(f"runs/{PREFIX}*.jsonl") for r in read_journal(path))
+    charged = [each for each in records if "draws" in each and not each.get("free")]
+    return {tuple(each["draws"][0]): each["failure"][0] for each in charged}
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,16 +118,19 @@ def begun(
             write()
 
 
-def set_study_aside(folder: Path) -> Path | None:
-    """Copy a study, with its report, to a results folder inside its own; returns that.
+def set_aside(folder: Path, known: Known) -> Path | None:
+    """Copy results that this run does not go on from to a results folder inside; returns that.
 
-    Its journals also stay where they are, so running it again makes no run.
+    A study's journals also stay where they are, so running it again makes no run.
     """
-    if not (folder / MANIFEST).exists() or (study := open_folder(folder)).manifest.kind == "design":
+    if not (folder / MANIFEST).exists():
         return None
-    aside = folder / f"study-{study.fingerprint()[:6]}"
+    is_run = (held := open_folder(folder)).manifest.kind == "design"
+    if is_run and not known.dropped:
+        return None
+    aside = folder / f"{'run' if is_run else 'study'}-{held.fingerprint()[:6]}"
     with claim(aside):
-        copy_runs([study], study.manifest, aside)
+        copy_runs([held], held.manifest, aside)
     for name in (RECORD, *REPORT_FILES, "tables", "figures"):
         if (folder / name).is_dir():
             shutil.copytree(folder / name, aside / name, dirs_exist_ok=True)

@@ -21,7 +21,7 @@ from surrobench.storage.folder import claim
 from surrobench.study.case import Case
 from surrobench.study.design.known import Known, cost, known_calls, unlike
 from surrobench.study.design.plan import Request, plan_run, strategy_of, with_log
-from surrobench.study.design.record import begun, former_order, set_study_aside
+from surrobench.study.design.record import begun, former_calls, set_aside
 from surrobench.study.design.search import Search
 from surrobench.study.design.slots import Slots, most_at_once, open_slots
 from surrobench.study.design.status import Status
@@ -42,7 +42,7 @@ def dry_run(case: Case, request: Request, folder: Path) -> list[str]:
 def _cost(run: OptimisationRun, jobs: int) -> list[str]:
     assert run.case.kept
     caller = run.case.kept.preview(run.case.problem())
-    known = known_calls(caller)
+    known = known_calls(caller, former_calls(run.case.kept.folder))
     past = unlike(caller.problem, run.past, known)
     rows = len(next(iter(past.values()))) if past else 0
     heading = one_line(f"{run.case.label}, by {run.labels['method']}.")
@@ -69,8 +69,6 @@ def optimised(
             redirect_stdout(sys.stderr),  # a method's or a simulator's own printing is not data
             open_slots(problem, folder, request.jobs, request.scheduler) as slots,
         ):
-            if aside := set_study_aside(folder):
-                tell(f"The study that this folder held is now in {aside}, with its report.")
             while True:
                 tell(*_cost(run, slots.count()))
                 try:
@@ -93,12 +91,14 @@ def _make(
     """Check the simulator, spend the budget, and check the simulator again."""
     case, kept, problem = run.case, run.case.kept, run.case.problem()
     assert kept
-    paying = known_calls(kept.preview(problem)).spent + 1 <= run.calls
+    paying = known_calls(kept.preview(problem), {}).spent + 1 <= run.calls
     kept.begin(problem, paying)
     caller, strategy = kept.caller(problem), strategy_of(run)
 
     def now_known() -> tuple[OptimisationRun, Request, Caller, Known]:
-        known = known_calls(caller, former_order(folder))
+        known = known_calls(caller, former_calls(folder))
+        if (aside := set_aside(folder, known)) and not quiet:
+            print(f"The results that this folder held are now in {aside}.", file=sys.stderr)
         return replace(run, past=unlike(problem, run.past, known)), request, caller, known
 
     with ExitStack() as watched:

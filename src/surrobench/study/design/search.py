@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ from surrobench.simulators import checks
 from surrobench.simulators.solver import rows_of
 from surrobench.storage.calls import Call, Draw
 from surrobench.strategies.model_based.loop import ModelBased
-from surrobench.study.design.known import stream
+from surrobench.study.design.known import streams
 from surrobench.study.design.record import Begun
 from surrobench.study.design.slots import Slots, look_for_noise, pay
 from surrobench.study.design.stopping import SETTLED, Advice
@@ -57,8 +56,7 @@ class Search:
         self.in_flight: dict[Future[Call], tuple[int, Design, Draw, bool]] = {}
         self.submitting = False  # with one slot, that lasts as long as the call
         self._check: Future[Any] | None = None
-        lines = self.caller.log.lines
-        self._streams = (stream(self.seed, lines, number) for number in count())
+        self._streams = streams(self.seed, self.caller.log)
 
     def spend(self, strategy: Strategy) -> str:
         """Returns why the budget was not spent, or ""."""

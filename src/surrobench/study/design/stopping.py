@@ -2,8 +2,8 @@
 
 For one objective, the last third of the calls must have gained next to nothing, and a Gaussian
 process must see little chance of such a gain anywhere. What a front lacks of its final hypervolume
-falls about as 1 / calls, so it is about what the last half of the calls added. Neither test can
-foresee a narrow optimum that no call has come near.
+falls about as 1 / calls, so it is about what the last half of the calls added, unless the front
+has gaps. Neither test can foresee a narrow optimum that no call has come near.
 """
 
 from dataclasses import dataclass, replace
@@ -25,6 +25,7 @@ from surrobench.study.design.thinning import MOST_ROWS
 SETTLED = "further calls are unlikely to gain much"
 GAIN = 0.01
 STALLED, FRONT_STALLED = 0.001, 0.006  # the most that the last calls gained
+LEAST_FRONT = 20  # designs
 CHANCE = 0.01  # of a gain, at the most promising of `CANDIDATES` random designs
 CANDIDATES = 2000
 NEAR = 0.05  # of the designs that are this near in every coordinate, the process sees the best
@@ -66,10 +67,13 @@ def is_settled(history: History) -> bool:
 
 def _front_has_stalled(before: Array, front: Array) -> bool:
     ideal, extent = front.min(axis=0), np.ptp(front, axis=0)
-    if not extent.all():  # no trade-off has been found yet
+    if len(front) < LEAST_FRONT or not extent.all():  # the search may be stuck
         return False
-    then, now = (hypervolume((F - ideal) / extent) for F in (before[front_of(before)], front))
-    return then > (1 - FRONT_STALLED) * now
+    filled = np.vstack([front, (front[1:] + front[:-1]) / 2])  # which adds half of what gaps lack
+    then, now, later = (
+        hypervolume((F - ideal) / extent) for F in (before[front_of(before)], front, filled)
+    )
+    return max(now - then, 2 * (later - now)) < FRONT_STALLED * now
 
 
 def _chance_below(history: History, found: Recommendation, target: Array) -> float:
