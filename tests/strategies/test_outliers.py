@@ -85,7 +85,7 @@ def test_predictions_of_heavy_tails_come_back_in_the_users_units():
 
     heavy = problem(function, sb.Output("h", low=0.1, high=0.5))
     runs = heavy.evaluate(sb.suggest(heavy, None, 40))
-    row = sb.suggest(heavy, runs).iloc[0]
+    row = sb.suggest(heavy, runs, strategy="ei").iloc[0]
     truth = function(row["x"], row["y"])
     assert 0.09 < truth["h"] < 0.55
     assert row["f_predicted"] == pytest.approx(truth["f"], rel=0.5)

@@ -7,7 +7,7 @@ from surrobench.cli.arguments import ProblemName
 _OPTIMISATION = """\
 # Save as study.toml, then: surrobench run study.toml
 # "surrobench list" gives the names, and "surrobench show NAME" the options.
-# An entry with options is a table: {{ name = "{best}", batch = 4, label = "{best} x4" }}
+# An entry with options is a table: {{ name = "auto", batch = 4, label = "auto x4" }}
 
 problems   = [{problem}]
 strategies = {strategies}
@@ -40,9 +40,7 @@ def init(problem: ProblemName = "reversible-aerofoil") -> None:
         sampling = "seeds      = 1\n" if built.splits else _SAMPLING
         print(_ACCURACY.format(problem=name, sampling=sampling), end="")
         return
-    strategies = ["nsga2", "ifr", "ehvi"] if len(built.objectives) > 1 else ["random", "ifr", "ei"]
+    strategies = ["nsga2" if len(built.objectives) > 1 else "random", "ifr", "auto"]
     budget = min(10 * built.space.dimension + 20, 60)
-    text = _OPTIMISATION.format(
-        problem=name, strategies=json.dumps(strategies), best=strategies[-1], budget=budget
-    )
+    text = _OPTIMISATION.format(problem=name, strategies=json.dumps(strategies), budget=budget)
     print(text, end="")

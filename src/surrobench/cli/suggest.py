@@ -21,7 +21,7 @@ def suggest(
     ] = None,
     n: Annotated[int, typer.Option("-n", metavar="N", help="How many designs.")] = 1,
     strategy: Annotated[
-        str | None, typer.Option(metavar="S", help="Model-based. [default: ei, or ehvi]")
+        str | None, typer.Option(metavar="S", help="Model-based. [default: auto]")
     ] = None,
     surrogate: Annotated[
         str | None, typer.Option(metavar="M", help="[default: the strategy's own]")

@@ -15,11 +15,6 @@ def design_rng(seed: int) -> Generator:
     return np.random.default_rng([seed, 0])
 
 
-def in_cube(X: Array) -> Array:
-    """Which rows are within the bounds, but for round-off. Past results may not be."""
-    return np.asarray((np.abs(X - 0.5) < 0.5 + 1e-9).all(axis=1))
-
-
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """Evaluated points, a row each. F and G are all NaN where the simulator failed.

@@ -55,7 +55,7 @@ def suggest(
         With none, the designs are a Latin hypercube.
     n : How many designs, up to 1,000.
     strategy : A model-based one: a name, a table of `name` and options, or a `propose` rule. By
-        default `ei`, or `ehvi` for several objectives.
+        default `auto`.
     surrogate : By default the strategy's own.
     seed : The same seed and table give the same designs.
     budget : The runs planned in all, by which some strategies pace themselves. By default 10 a
@@ -74,7 +74,7 @@ def suggest(
     problem = replace(problem, failed_values=(*problem.failed_values, *failed_values))
     if not problem.objectives or not problem.space.dimension:
         raise InputError(f"{problem.name}: suggest needs an objective, and a variable to choose")
-    loop = _loop(problem, strategy, surrogate)
+    loop = _loop(strategy, surrogate)
     finished, running = _runs(problem, table)
     known = sum(len(rows[problem.variables[0].name]) for rows in (finished, running))
     least = loop.least_points(Archive(problem, 1))
@@ -83,8 +83,8 @@ def suggest(
         raise InputError(f"this strategy cannot take {problem.name}: {reason}")
 
     rng = np.random.default_rng([seed, 1, known])
-    if table is None and n > 1 and loop.design_size is None and loop.design == "lhs":
-        loop = replace(loop, design_size=n)  # part of a Latin hypercube does not fill the space
+    if table is None and n > 1 and loop.design_size is None and loop.design in ("lhs", "auto"):
+        loop = replace(loop, design_size=n)  # only a whole Latin hypercube fills the space
     search = loop.search(Archive(problem, budget, seed), rng, open_ended=True)
     search.tell(finished, batch=n)
     search.mark_pending(running)
@@ -104,16 +104,13 @@ def suggest(
     return frame
 
 
-def _loop(problem: Problem, strategy: Any, surrogate: Any) -> ModelBased:
-    default = "ei" if len(problem.objectives) == 1 else "ehvi"
-    entry, loop = parse_entry("strategy", default if strategy is None else strategy), None
+def _loop(strategy: Any, surrogate: Any) -> ModelBased:
+    entry, loop = parse_entry("strategy", "auto" if strategy is None else strategy), None
     if own_surrogate(entry) is not None:
         model = None if surrogate is None else build_surrogate(parse_entry("surrogate", surrogate))
         loop = build_strategy(entry, model)
     if not isinstance(loop, ModelBased):
-        raise InputError(
-            f"suggest needs a model-based strategy such as {default!r}, not {entry.label!r}"
-        )
+        raise InputError(f"suggest needs a model-based strategy like 'auto', not {entry.label!r}")
     return loop
 
 

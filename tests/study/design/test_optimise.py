@@ -38,7 +38,8 @@ class Solver:
 
     def problem(self, high=1.0, y=None):
         variables = [sb.Variable("x", 0, high), y or sb.Variable("y", 0, 1)]
-        function = sb.CallSolver(self, "bowl", outputs=OUTPUTS, watched=list, thread_safe=True)
+        identity = f"bowl {self.offset}"
+        function = sb.CallSolver(self, identity, outputs=OUTPUTS, watched=list, thread_safe=True)
         return sb.Problem("bowl", variables, OUTPUTS, function)
 
 

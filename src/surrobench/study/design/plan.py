@@ -44,25 +44,22 @@ def with_log(case: Case, folder: Path) -> Case:
 
 
 def plan_run(case: Case, request: Request) -> OptimisationRun:
-    """Without a strategy it is `auto`, or where that refuses the problem, `ei` or `ehvi`."""
     if request.jobs is not None:
         count_jobs(request.jobs)
-    problem = case.problem()
-    weights_of(problem, request.weights)
-    fallback = "ei" if len(problem.objectives) == 1 else "ehvi"
-    for strategy in ["auto", fallback] if request.strategy is None else [request.strategy]:
-        study = Study(
-            problems=[case.label], strategies=[strategy], budget=request.budget,
-            surrogates=[] if request.surrogate is None else [request.surrogate],
-            seeds=[request.seed], start_from=request.start_from,
-        )  # fmt: skip
-        (run,) = plan_study(study, [case]).tasks
-        assert isinstance(run, OptimisationRun)
-        if request.surrogate is not None and not run.surrogate:
-            raise InputError(f"{run.labels['method']} uses no surrogate; leave the surrogate out")
-        if not run.skip:
-            return run
-    raise InputError(f"{run.labels['method']} cannot take {case.label}: {run.skip}")
+    weights_of(case.problem(), request.weights)
+    study = Study(
+        problems=[case.label], budget=request.budget, seeds=[request.seed],
+        strategies=["auto" if request.strategy is None else request.strategy],
+        surrogates=[] if request.surrogate is None else [request.surrogate],
+        start_from=request.start_from,
+    )  # fmt: skip
+    (run,) = plan_study(study, [case]).tasks
+    assert isinstance(run, OptimisationRun)
+    if request.surrogate is not None and not run.surrogate:
+        raise InputError(f"{run.labels['method']} uses no surrogate; leave the surrogate out")
+    if run.skip:
+        raise InputError(f"{run.labels['method']} cannot take {case.label}: {run.skip}")
+    return run
 
 
 def strategy_of(run: OptimisationRun) -> Strategy:
