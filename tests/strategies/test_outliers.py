@@ -92,6 +92,14 @@ def test_predictions_of_heavy_tails_come_back_in_the_users_units():
     assert row["h_predicted"] == pytest.approx(truth["h"], abs=0.15)
 
 
+def test_designs_that_lie_on_a_limit_make_no_heavy_tail():
+    linear = problem(lambda x, y: {"f": bowl(x, y), "h": x}, sb.Output("h", high=0.5))
+    on_limit = 0.5 - 1e-10
+    X = np.c_[[0.9, 0.2, on_limit, on_limit, on_limit], [0.5, 0.5, 0.1, 0.4, 0.8]]
+    (oracle := sb.Oracle(linear, 5)).evaluate(X)
+    assert without_outliers(oracle.history)[1][1] == LogTail()
+
+
 def test_the_logarithmic_scale_keeps_order_and_is_undone():
     tail, y = LogTail(-1, 0, 0.5), np.array([-1e9, -3, -1, -0.2, 0, 2, 1e12])
     assert (np.diff(tail(y)) > 0).all() and tail(y)[2:5].tolist() == [-1, -0.2, 0]

@@ -21,6 +21,7 @@ FLAT_GAP = 1.5  # the same, where the values above are equal but for `FLAT` of t
 FLAT = 1e-3
 HEAVY = 1e3  # the largest value over the initial design's median, both counted from the best
 LIGHT = 10  # the same ratio, for the values below a wide gap
+ON_LIMIT = 1e-6  # a constraint this near to 0 was aimed there, and shows no typical size
 CLUSTER = 0.1  # designs this near in every coordinate count once towards a scale
 SAMPLE = 200  # of a long history, so many first rows and so many of the rest are compared
 
@@ -59,7 +60,9 @@ def without_outliers(history: History) -> tuple[History, list[LogTail]]:
     for lower, upper in history.bands:
         width = np.fmin.reduce(history.G[:, lower] + history.G[:, upper], initial=0)
         kept[count + lower] = kept[count + upper] = (width, 0.0)
-    tails = [_tail(y, *ends, spread, design) for y, ends in zip(values.T, kept, strict=True)]
+    sizes = values.copy()
+    sizes[:, count:][np.abs(history.G) < ON_LIMIT] = 0
+    tails = [_tail(y, *ends, spread, design) for y, ends in zip(sizes.T, kept, strict=True)]
     if not penalised.any() and all(tail == LogTail() for tail in tails):
         return history, tails
 
