@@ -1,10 +1,13 @@
-"""Branin's function behind a simulator that fails."""
+"""Strategies on Branin's function behind a simulator that fails: python benchmarks/failing.py"""
 
 from dataclasses import replace
 
 import numpy as np
+from rivals_figures import show
 
 import surrobench as sb
+from surrobench.core.oracle import Oracle
+from surrobench.strategies import STRATEGIES
 
 REGIONS = {  # each a fifth of the unit square
     "right": lambda u, v: u > 0.8,  # hides one of the three minima
@@ -30,3 +33,28 @@ def branin(region: str = "", stray: int = 0) -> sb.Problem:
         return {"f": np.where(fails, np.nan, f)}
 
     return replace(plain, function=function)
+
+
+def measured(strategy, region):
+    """Medians of 20 runs of 40 calls. One call fails wherever it is: the 4th, ... or the 23rd."""
+    lost, regret = [], []
+    for seed in range(20):
+        problem = branin(region, stray=4 + seed)
+        oracle = Oracle(problem, 40, seed)
+        STRATEGIES.load(strategy)()(oracle, np.random.default_rng([seed, 1]))
+        history = oracle.history
+        lost.append(100 * history.failed[history.round > 0].mean())
+        regret.append(np.nanmin(history.F) - problem.optimum)
+    return {
+        f"`{strategy}`: calls lost, %": f"{np.median(lost):.0f} (at most {max(lost):.0f})",
+        f"`{strategy}`: regret": f"{np.median(regret):.0e}",
+    }
+
+
+if __name__ == "__main__":
+    show(
+        [
+            {"failing region": region or "none"} | measured("auto", region) | measured("ei", region)
+            for region in ["", *REGIONS]
+        ]
+    )

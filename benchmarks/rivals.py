@@ -4,8 +4,9 @@
     python benchmarks/rivals.py ei --sets all --report       # on the reporting sets
     python benchmarks/rivals.py cobyqa --sets bbob --runs 5  # add to a rival's curves
     python benchmarks/rivals.py --sets all                   # the rivals alone
+    python benchmarks/rivals.py auto --sets own --against ei ehvi
 
-Curves are kept in benchmarks/curves/ and not run again: a rival's until its file is deleted, ours
+A rival's curves are kept in benchmarks/curves/ until their file is deleted, and ours in results/
 until our code changes. rivals_figures.py defines the figures, rivals_curves.py what is measured,
 and rivals_sets.py the problems. It needs the extras `suites` and, to run rivals, `peers`.
 """
@@ -46,7 +47,8 @@ def arguments(argv):
     add("--only", nargs="+", metavar="PROBLEM", help="such as f8 f10")
     add("--short", action="store_true", help="stop bbob at 20 calls a variable, not 50")
     add("--problems", action="store_true", help="also print each problem's figures")
-    add("--out", type=Path, default=KEPT, help="another folder for the named strategies' curves")
+    add("--against", nargs="+", default=[], metavar="STRATEGY", help="in place of the rivals")
+    add("--out", type=Path, default=Path("results/benchmarks"), help="the folder for our curves")
     return parser.parse_args(argv)
 
 
@@ -84,11 +86,12 @@ def run_set(name, given):
         for case in cases(name, purpose)
         if case.run <= (given.runs or 5) and (not given.only or case.problem in given.only)
     ]
-    found = {each: rivals_curves.read(curve_file(KEPT, purpose, name, each)) for each in RIVALS}
+    kept = [] if given.against else RIVALS
+    found = {each: rivals_curves.read(curve_file(KEPT, purpose, name, each)) for each in kept}
     if not given.runs and any(found.values()):
         chosen = [c for c in chosen if any((c.problem, c.run) in each for each in found.values())]
-    for method in given.strategies:
-        file = curve_file(given.out, purpose, name, method)
+    for method in (*given.against, *given.strategies):
+        file = curve_file(KEPT if method in RIVALS else given.out, purpose, name, method)
         found[method] = curves_of(method, chosen, file, given.short)
     return chosen, {
         method: mine
@@ -105,7 +108,7 @@ def main(argv=None):
     for name in dict.fromkeys(names):
         chosen, curves = run_set(name, given)
         print(f"## {name}, {'reporting' if given.report else 'tuning'} set\n")
-        rivals = {method: each for method, each in curves.items() if method in RIVALS}
+        rivals = {method: each for method, each in curves.items() if method not in ours}
         rivals_figures.show_quality(chosen, curves)
         for method in (each for each in ours if each in curves):
             if name == "samo":

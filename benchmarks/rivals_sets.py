@@ -31,6 +31,7 @@ ROWS = {  # the sets whose figures are averaged
     "integers": ["mixint-5", "mixint-10"],
     "samo-cobra": ["samo"],
     "aerofoil": ["aerofoil"],
+    "own": ["own-single", "own-multi"],
 }
 SEVERAL_OBJECTIVES_CALLS = 60
 # Reference point, hypervolume to reach, and SAMO-COBRA's median calls (de Winter et al. 2021).
@@ -85,6 +86,22 @@ DESIGN_MULTI = {
         ]
     },
 }  # fmt: skip
+OWN = {  # our own problems, at 60 calls. Reporting shifts the analytic ones otherwise than tuning
+    "own-single": {
+        "rastrigin": (3, "rastrigin", {"dimension": 3, "rotate": True}),
+        "ackley": (5, "ackley", {"dimension": 5, "rotate": True}),
+        "hartmann3": (3, "hartmann3", {}),
+        "hartmann6": (6, "hartmann6", {}),
+        "rosenbrock": (12, "rosenbrock", {"dimension": 12, "rotate": True}),
+        "pressure-vessel": (4, "pressure-vessel", None),
+        "spring": (3, SPRING, None),
+    },
+    "own-multi": {
+        "zdt1": (10, "zdt1", {"dimension": 10}),
+        "dtlz2": (6, "dtlz2", {"dimension": 6, "objectives": 3}),
+        "welded-beam": (4, "welded-beam", None),
+    },
+}
 COCO = {  # the start of a set's name: the suite, and its functions
     "bbob": ("bbob", range(1, 25)),
     "mixint": ("bbob-mixint", range(1, 25)),
@@ -162,6 +179,10 @@ def _problems(name, purpose, instance):
     elif name == "design-multi":
         for label, (d, source, options) in DESIGN_MULTI[purpose].items():
             yield label, d, *several, source, options, {}
+    elif name in OWN:
+        shift = {"instance": 1 if purpose == "tune" else 2}
+        for label, (d, source, options) in OWN[name].items():
+            yield label, d, *several, source, {} if options is None else options | shift, {}
     elif name == "design-single":
         for label, (d, source, options) in DESIGN_SINGLE[purpose].items():
             yield label, d, 20 * d, 20 * d, source, options, {}

@@ -46,15 +46,16 @@ LINES = {  # each command's words, and the sizes that it has
     "init": ("", ()),
     "list": ("", ()),
     "show": ("gp", ()),
-    "evaluate": ("rosenbrock {table} --set dimension={variables}", TABLE),
+    "evaluate": ("rosenbrock {table} {dimension}", TABLE),
     "fit": ("{table} --inputs rest --outputs f --out out --jobs 1", TABLE),
-    "suggest": ("rosenbrock {table} --set dimension={variables}", TABLE),
+    "suggest": ("rosenbrock {table} {dimension}", TABLE),
+    "optimise": ("rosenbrock --budget {budget} --out out {dimension}", ("variables", "budget")),
     "score": ("{table} --objectives x1:min,x2:min,f:min", ("rows",)),
     "report": ("{results} --out out", STUDY),
     "baseline": ("{results} -o out.json", STUDY),
     "check": ("{baseline} --jobs 1", STUDY),
-    "sensitivity": ("rosenbrock --set dimension={variables} --samples {samples}", TABLE),
-    "reliability": ("rosenbrock --set dimension={variables} --samples {samples} {draws}", TABLE),
+    "sensitivity": ("rosenbrock {dimension} --samples {samples}", TABLE),
+    "reliability": ("rosenbrock {dimension} --samples {samples} {draws}", TABLE),
 }
 
 
@@ -158,8 +159,10 @@ def words(name, grown, folder):
         sb.baseline(files["results"], files["baseline"])
     draws = f"--max f=1 --scatter x1=0.1 --at {','.join(f'{each}=1' for each in names)}"
     samples = 32_768 if grown == "rows" else 4096  # a power of two, so only eightfold
-    line = LINES[name][0].replace("{draws}", draws).split()
-    return [name, *(word.format(**files, variables=variables, samples=samples) for word in line)]
+    parts = {"draws": draws, "dimension": f"--set dimension={variables}"}
+    paths = {key: f"{{{key}}}" for key in files}  # filled last, since they may hold spaces
+    line = LINES[name][0].format(**parts, **paths, budget=budget, samples=samples)
+    return [name, *(word.format(**files) for word in line.split())]
 
 
 @cases(COMMANDS, lambda name: ("shell", *LINES[name][1]))

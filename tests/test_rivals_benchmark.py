@@ -50,7 +50,7 @@ def test_tuning_and_reporting_share_no_seed_and_no_instance():
     for name in script.SETS:
         tune, report = sets.cases(name, "tune"), sets.cases(name, "report")
         assert max(c.seed for c in report) < 1000 <= min(c.seed for c in tune)
-        if name != "samo":
+        if name != "samo" and name not in sets.OWN:  # some of those differ in their seeds alone
             assert not any((a.name, a.options) == (b.name, b.options) for a in tune for b in report)
 
 
