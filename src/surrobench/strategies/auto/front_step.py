@@ -16,6 +16,7 @@ from surrobench.strategies.model_based.models import Models
 
 DEVIATION, WIDE_DEVIATION = 0.6, 2.0  # factors on the models' own
 MARGIN = 0.1  # of the reference point, as a share of the predicted front's extent
+PENALTY = 10  # on ln EHVI, for breaking a constraint by its whole range
 WIDE_EVERY = 6  # one step in so many explores, in case the models miss part of the front
 LEAST_TRADE = 0.002  # a point that gives up 500 times what it gains does not extend the front
 UNIFORM, NEAR, KEPT = 100, 250, 60  # points for the predicted front
@@ -45,7 +46,18 @@ def front_step(models: Models, history: History, rng: Generator) -> Array:
     def acquisition(X: Array) -> Array:
         return log_ehvi(X) + models.log_feasibility_penalty(X)
 
-    return maximise(acquisition, history, rng, constrained=models.with_constraint_margins(log_ehvi))
+    constrained = models.with_constraint_margins(log_ehvi)
+    found = maximise(acquisition, history, rng, constrained=constrained)
+    if constrained is None:
+        return found
+
+    def penalised(X: Array) -> Array:
+        scores = constrained(X)
+        return scores[:, 0] + PENALTY * np.minimum(scores[:, 1:], 0).sum(axis=1)
+
+    # Few random designs may be feasible, so a second search starts from one that is nearly so.
+    other = maximise(penalised, history, rng, constrained=constrained)
+    return other if acquisition(other)[0] > acquisition(found)[0] else found
 
 
 def predicted_front(models: Models, X: Array, F: Array, history: History, rng: Generator) -> Array:
