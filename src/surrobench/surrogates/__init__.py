@@ -25,6 +25,7 @@ SURROGATES = Registry("surrogate", __name__, {
     "gradient-boosting": ("trees:GradientBoosting", "Sum of shrunken trees"),
     "spgd": ("spgd:Spgd", "Sum of products of one-variable polynomials"),
     "ensemble": ("ensemble:Ensemble", "Weighted mean of other surrogates"),
+    "co-kriging": ("co_kriging:CoKriging", "The Gaussian process, helped by rows of cheaper levels"),
     "corrected": ("corrected:Corrected", "Your low-fidelity model, plus a surrogate of its error"),
     "pod": ("fields.pod:Pod", "Arrays: proper orthogonal decomposition around any surrogate"),
     "transient": ("fields.transient:Transient", "Arrays: learns a transient in physical time"),

@@ -15,6 +15,7 @@ from surrobench.core.types import Array
 from surrobench.surrogates import SURROGATES
 from surrobench.surrogates.bootstrap import Bootstrap
 from surrobench.surrogates.capabilities import capabilities
+from surrobench.surrogates.co_kriging import Level
 from surrobench.surrogates.held_out import left_out_errors
 from surrobench.surrogates.low_fidelity import answers
 from surrobench.surrogates.make import Spec, inform, make_surrogate
@@ -46,9 +47,10 @@ class Corrected(RegressorMixin, BaseEstimator):
 
     Alone, f receives X as `fit` does. In a study, which sets `problem` and `output`, a function
     receives the variables by name in the user's units (as arrays if `batched`), and returns a
-    number or a mapping of outputs. `correction` is δ. Its leave-one-out error chooses ρ, the
-    `scale`, among 0, ±1 and least-squares slopes, so a useless f does little harm. Where f gives
-    NaN, the prediction is that of the `correction` surrogate fitted to y itself.
+    number or a mapping of outputs. By default the rest is one level of `co-kriging`. With another
+    `correction`, that is δ, and its leave-one-out error chooses ρ, the `scale`, among 0, ±1 and
+    least-squares slopes. Either way a useless f does little harm. Where f gives NaN, the
+    prediction is that of the `correction` surrogate fitted to y itself.
     """
 
     def __init__(
@@ -85,15 +87,21 @@ class Corrected(RegressorMixin, BaseEstimator):
         outputs = answers(self.model_, X, self.problem_, self.batched)
         if self.output and "" not in outputs:
             outputs = {name: f for name, f in outputs.items() if name == self.output}
-        self.plain_ = self.correction_ = self._correction(X, y)
-        self.scale_ = 0.0
+        self.scale_, self.level_ = 0.0, None
         if not outputs:
+            self.correction_ = self._correction(X, y)
             return self
         # A strategy does not say which output it is fitting, and may have turned its sign.
         self.output_ = max(outputs, key=lambda name: _agreement(outputs[name], y))
         known = np.isfinite(outputs[self.output_])
         if not known.any():
             raise Unsuitable("the low-fidelity model gave no finite number at any training point")
+        if self.correction == "gp" and self.scale is None:
+            self.level_ = level = Level.of(X, y, outputs[self.output_], self.noisy)
+            self.scale_ = level.helped.scale if level.helped else 0.0
+            self.correction_ = level.plain
+            return self
+        self.plain_ = self.correction_ = self._correction(X, y)
         X, y, f = X[known], y[known], outputs[self.output_][known]
         self.scale_ = self._best_scale(X, y, f) if self.scale is None else self.scale
         if self.scale_:
@@ -127,9 +135,13 @@ class Corrected(RegressorMixin, BaseEstimator):
                 surrogate.predict(X, return_std=True) if return_std else [surrogate.predict(X)]
             )
 
-        answer = rows(self.correction_, X)
-        if self.scale_:
-            f = answers(self.model_, X, self.problem_, self.batched)[self.output_]
+        if not self.scale_:
+            return self.correction_.predict(X, return_std=return_std)
+        f = answers(self.model_, X, self.problem_, self.batched)[self.output_]
+        if self.level_:
+            answer = np.array(self.level_.predict(X, f))
+        else:
+            answer = rows(self.correction_, X)
             answer[0] += self.scale_ * f
             if (failed := ~np.isfinite(f)).any():
                 answer[:, failed] = rows(self.plain_, X[failed])

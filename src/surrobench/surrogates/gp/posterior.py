@@ -58,7 +58,7 @@ class Posterior:
         self.w, self.parameters, self.linear = w, parameters, linear
         self.features = self._features(X)
         k = self._covariance(self.features, self.features)
-        self.solved = solve(k, parameters.nuggets(w), trend_basis(X, linear), w, np.empty_like(k))
+        self.solved = solve(k, parameters.nuggets(w), self._basis(X), w, np.empty_like(k))
 
     def noise(self, w: Array) -> Array:
         """The standard deviation of readings whose warped values are `w`."""
@@ -91,6 +91,9 @@ class Posterior:
         g = blas.dtrsm(1.0, solved.trend_factor, solved.basis.T @ inverse, lower=True)
         return self.w - solved.alpha / np.maximum((inverse**2).sum(0) - (g**2).sum(0), 1e-300)
 
+    def _basis(self, X: Array) -> Array:
+        return trend_basis(X, self.linear)
+
     def _features(self, X: Array) -> Features:
         return self.parameters.features(self.parameters.inputs(X))
 
@@ -98,7 +101,7 @@ class Posterior:
         return with_effects(correlation(a[0], b[0], self.parameters.roughness), a[1], b[1])
 
     def _mean(self, X: Array, features: Features) -> tuple[Array, Array, Array]:
-        k, h = self._covariance(features, self.features), trend_basis(X, self.linear)
+        k, h = self._covariance(features, self.features), self._basis(X)
         return h @ self.solved.beta + k @ self.solved.alpha, k, h
 
     def _whitened(self, X: Array, features: Features) -> tuple[Array, Array, Array]:
