@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib.util import find_spec
@@ -48,6 +48,7 @@ def table_study(
     max_points: int,
     seed: int,
     failed_values: Sequence[float] = (),
+    fidelity: Mapping[str, Sequence[Any]] | None = None,
     quiet: bool = False,
 ) -> tuple[Study, Problem]:
     """The study, and the table as its problem. Rows that are left out are told unless `quiet`."""
@@ -63,6 +64,12 @@ def table_study(
     options["table"] = table if isinstance(table, pd.DataFrame) else os.fspath(table)
     options["snapshots"] = snapshots and os.fspath(snapshots)
     options["failed_values"] = list(map(float, failed_values))
+    if fidelity:
+        if not isinstance(fidelity, Mapping):
+            raise InputError(
+                "give the column and its levels: fidelity={'mesh': ['coarse', 'fine']}"
+            )
+        options["fidelity"] = dict(fidelity)
     problem = table_problem(**options)
     if not quiet:
         sys.stderr.writelines(f"{note}\n" for note in problem.notes if note.startswith(LEFT_OUT))
@@ -70,7 +77,8 @@ def table_study(
         if isinstance(options[key], str):
             options[key] = str(Path(options[key]).absolute())
     entry = {"name": f"{table_problem.__module__}:table_problem", "label": problem.name, **options}
-    surrogates = surrogates or (FIELD_SURROGATES if snapshots else SURROGATES)
+    usual = (*SURROGATES, "co-kriging") if fidelity else SURROGATES
+    surrogates = surrogates or (FIELD_SURROGATES if snapshots else usual)
     study = Study(
         name=problem.name, problems=[entry], surrogates=surrogates, seeds=[seed],
         max_points=max_points,

@@ -15,7 +15,7 @@ from surrobench.core.types import Array, Columns
 from surrobench.results.accuracy import AccuracyResults
 from surrobench.study.accuracy import model as models
 from surrobench.study.accuracy.samples import length, usable
-from surrobench.study.accuracy.table import left_out, whole_table
+from surrobench.study.accuracy.table import cheaper_tables, left_out, whole_table
 from surrobench.surrogates.held_out import fitted
 from surrobench.surrogates.tuning import subsample
 from surrobench.surrogates.validation import (
@@ -39,6 +39,8 @@ def refit(
     if y.ndim > 1:
         return _refit_field(problem, results, choice, model, X, y)
     limit = models.row_limit(model, results.stored.manifest.study.get("max_points"))
+    cheaper = cheaper_tables(splits[0].folds[0][0], whole=True)
+    model = models.with_cheaper(model, problem.space, cheaper, output, limit)
     tested = held_out_rows(results, output, choice.method).groupby("design")
     trials = [
         _trial(problem, split, output, tested.get_group(split.name))

@@ -1,7 +1,7 @@
 """`fit`: compare surrogates on a table or a solver, and hand the winners over."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,7 @@ def fit(
     surrogates: Sequence[Any] = (),
     group: Names = (),
     choices: Names = (),
+    fidelity: Mapping[str, Sequence[Any]] | None = None,
     failed_values: Sequence[float] = (),
     snapshots: Location | None = None,
     max_points: int = 2000,
@@ -48,6 +49,8 @@ def fit(
         `polynomial`, `rbf`, `gp`, `random-forest` and `gradient-boosting`.
     group : Rows that agree in these columns are held out together.
     choices : Inputs whose numbers are labels.
+    fidelity : A column and its levels, cheapest first: {"mesh": ["coarse", "fine"]}. Only the last
+        is scored and predicted. `co-kriging`, which joins the default surrogates, uses them all.
     failed_values : A row with one of these numbers in an output is left out as a failed run.
     snapshots : In place of `outputs`, a .npy file or a table with a field for each row. The default
         surrogates are then `pod`, `linear` and `gp`.
@@ -67,7 +70,7 @@ def fit(
     study, problem = planned(
         table, inputs, outputs, budget=budget, surrogates=surrogates, group=group, choices=choices,
         failed_values=failed_values, snapshots=snapshots, max_points=max_points, seed=seed,
-        quiet=quiet,
+        fidelity=fidelity, quiet=quiet,
     )  # fmt: skip
     return carried_out(study, problem, out, export, report, jobs=jobs, quiet=quiet)
 
@@ -85,7 +88,14 @@ def planned(
     if is_file or hasattr(source, "columns"):
         raise InputError("--budget is for a problem file; a table is fitted as it is")
     for key, value in ({"inputs": inputs} | keys).items():
-        if value and key in ("inputs", "group", "choices", "snapshots", "failed_values"):
+        if value and key in (
+            "inputs",
+            "group",
+            "choices",
+            "fidelity",
+            "snapshots",
+            "failed_values",
+        ):
             raise InputError(f"{key!r} is for a table; a problem states its own in its file")
     shared = {key: keys[key] for key in ("surrogates", "max_points", "seed")}
     return solver_study(source, budget, outputs, **shared)

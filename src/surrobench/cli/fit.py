@@ -37,6 +37,9 @@ def fit(
     surrogates: Annotated[list[str] | None, _listing("Those to compare.", "NAMES")] = None,
     group: Annotated[list[str] | None, _listing("Hold out together rows alike in these.")] = None,
     choices: Annotated[list[str] | None, _listing("Inputs whose numbers are labels.")] = None,
+    fidelity: Annotated[
+        str | None, _listing("A column and its levels, cheapest first.", "COLUMN=A,B")
+    ] = None,
     failed_value: FailedValues = None,
     predict: Annotated[
         Path | None, _listing("Print the winner's predictions for these rows, as CSV.", "NEW.csv")
@@ -62,11 +65,13 @@ def fit(
 
     if predict and snapshots:
         raise InputError("snapshots do not fit in a CSV row: predict them in Python, or --export")
+    column, _, levels = (fidelity or "").partition("=")
     with redirect_stdout(sys.stderr):
         study, problem = planned(
             table, _names(inputs), _names(outputs), budget=budget, surrogates=_names(surrogates),
             group=_names(group), choices=_names(choices), snapshots=snapshots,
             failed_values=failed_value or (), max_points=max_points, seed=seed,
+            fidelity={column.strip(): _names([levels])} if fidelity else None,
         )  # fmt: skip
         new = new_rows(problem, predict) if predict else None
         command = shlex.join(["surrobench", *sys.argv[1:]])

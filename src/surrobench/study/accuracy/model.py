@@ -9,7 +9,10 @@ import numpy as np
 from surrobench.core.problem import Problem
 from surrobench.core.space import Space
 from surrobench.core.types import Array, Columns
+from surrobench.study.accuracy.samples import usable
 from surrobench.surrogates.capabilities import capabilities
+from surrobench.surrogates.make import inform, make_surrogate
+from surrobench.surrogates.tuning import subsample
 
 
 def input_space(problem: Problem, tables: Sequence[Columns] = ()) -> Space:
@@ -24,6 +27,17 @@ def input_space(problem: Problem, tables: Sequence[Columns] = ()) -> Space:
 
 def features(space: Space, table: Columns) -> Array:
     return space.features(space.encode(table))
+
+
+def with_cheaper(
+    model: Any, space: Space, tables: Sequence[Columns], output: str, limit: int
+) -> Any:
+    """`model`, or a copy that is given the `tables` of cheaper levels if it has room for them."""
+    if not tables:
+        return model
+    known = (usable(each, output) for each in tables)
+    cheaper = [subsample(features(space, each), each[output], limit) for each in known]
+    return inform(make_surrogate(model), cheaper=cheaper)
 
 
 def row_limit(model: Any, max_points: int | None) -> int:

@@ -1,6 +1,7 @@
 """Score a surrogate on an output that is a number."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,12 @@ def assess_number(
     max_points: int | None,
     keep_inputs: bool = False,
     box: Array | None = None,
+    cheaper: Sequence[list[Columns]] = (),
 ) -> dict[str, Any]:
     """Keep the predictions beside the journal: the errors are derived from them on reading.
 
-    The first fold's model also gives its standard deviation at the features `box`.
+    The first fold's model also gives its standard deviation at the features `box`. `cheaper` has,
+    for each fold, a table for each cheaper fidelity level.
     """
     space = models.input_space(problem, folds[0])
     limit = models.row_limit(model, max_points)
@@ -43,7 +46,9 @@ def assess_number(
         (*subsample(models.features(space, a), a[output], limit), models.features(space, b))
         for a, b in folds
     )
-    for k, ((_, test), each) in enumerate(zip(folds, each_fold(model, data), strict=True)):
+    for k, ((_, test), fold) in enumerate(zip(folds, data, strict=True)):
+        told = models.with_cheaper(model, space, cheaper[k] if cheaper else [], output, limit)
+        (each,) = each_fold(told, [fold])
         count, groups = len(each.y), near_repeats(each.X)
         try:
             squares = press(left_out_errors(each.model, each.X, each.y, groups, count * refit))

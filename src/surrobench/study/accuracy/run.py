@@ -18,7 +18,7 @@ from surrobench.study.accuracy import samples
 from surrobench.study.accuracy.adaptive import Adaptive, Spent, answering_box
 from surrobench.study.accuracy.numbers import assess_number
 from surrobench.study.accuracy.samples import Drawn, Fold, Own, length
-from surrobench.study.accuracy.table import is_of_a_table, whole_table
+from surrobench.study.accuracy.table import cheaper_tables, is_of_a_table, whole_table
 from surrobench.study.case import Case, Simulate
 from surrobench.study.entry import Entry, build_surrogate
 
@@ -58,6 +58,8 @@ class AccuracyRun:
         # Every row of a cross-validation is in its first fold, on one side or the other.
         failures = sum(map(length, whole[0])) - sum(map(length, folds[0]))
         journal.write({"type": "data", "failures": failures})
+        tested = zip(whole, folds, strict=True)
+        cheaper = [cheaper_tables(train) for (train, _), (_, test) in tested if length(test)]
         if not (folds := [fold for fold in folds if length(fold[1])]):
             raise Unsuitable("no test point has this output")
         facts = {}
@@ -69,7 +71,7 @@ class AccuracyRun:
             box = answering_box(problem, whole_table(whole[0])) if is_spent else None
             return facts | assess_number(
                 model, problem, output.name, folds, journal, self.refit, self.max_points,
-                keep_inputs=all_rows, box=box,
+                keep_inputs=all_rows, box=box, cheaper=cheaper,
             )  # fmt: skip
         from surrobench.study.accuracy.fields import assess_field
 

@@ -15,6 +15,7 @@ from surrobench.core.hashing import digest
 from surrobench.core.problem import Problem, Split
 from surrobench.core.space import Space
 from surrobench.core.types import Array, Columns, Generator
+from surrobench.study.accuracy.levels import Levels, level_ranks, read_fidelity
 from surrobench.study.accuracy.samples import array_digest
 from surrobench.surrogates import folds, spacing
 from surrobench.tabular.reader import read_table
@@ -46,8 +47,14 @@ def table_problem(
     choices: Sequence[str] = (),
     snapshots: str | None = None,
     failed_values: Sequence[float] = (),
+    fidelity: Mapping[str, Any] | None = None,
 ) -> Problem:
-    """`table` is a path or a frame. With `snapshots`, the output is that file's row for each."""
+    """`table` is a path or a frame. With `snapshots`, the output is that file's row for each.
+
+    `fidelity` names a column and its levels, cheapest first. Only the last level is scored.
+    """
+    if fidelity and snapshots:
+        raise InputError("snapshots have no fidelity levels; keep only the rows of the dearest")
     if isinstance(table, pd.DataFrame):
         frame, name = table, "table"
     else:
@@ -60,7 +67,8 @@ def table_problem(
 
         arrays[SNAPSHOTS] = read_snapshots(Path(snapshots), len(frame))
     try:
-        return _problem(name, frame, inputs, outputs, group, choices, arrays, failed_values)
+        roles = inputs, outputs, group, choices
+        return _problem(name, frame, *roles, arrays, failed_values, fidelity)
     except InputError as error:
         raise InputError(f"{name if frame is table else table}: {error}") from None
 
@@ -82,18 +90,26 @@ def _problem(
     choices: Sequence[str],
     arrays: dict[str, Array],
     failed_values: Sequence[float],
+    fidelity: Mapping[str, Any] | None,
 ) -> Problem:
     # Results have columns of these names. Letter case tells the user's apart, and still finds them.
     frame = frame.rename(columns=lambda k: k.capitalize() if k in RESERVED else str(k))
-    inputs, outputs, group, choices = _roles(frame, inputs, outputs, group, choices)
+    level, names = read_fidelity(frame, fidelity) if fidelity else (None, [])
+    inputs, outputs, group, choices = _roles(frame, inputs, outputs, group, choices, level)
     if len(frame) < MIN_ROWS or not inputs:
         raise InputError(f"cross-validation needs an input and at least {MIN_ROWS} rows")
     records = read_records(frame, {each: {} for each in inputs}, outputs, choices, failed_values)
     kept = slice(None) if records.kept.all() else records.kept  # a slice copies nothing
     columns = records.columns | {k: v[kept] for k, v in arrays.items()}
+    rows, levels = frame[records.kept], None
+    if level:
+        levels = Levels(columns, level_ranks(rows[level], names))
+        dearest = levels.ranks == len(names) - 1
+        columns = {name: values[dearest] for name, values in columns.items()}
     repeats = folds.groups_of([columns[each] for each in inputs])
     if (distinct := repeats.max() + 1) < MIN_ROWS:
-        few = f"{MIN_ROWS} complete rows must differ in their inputs, not {distinct}."
+        where = f" at {level} = {names[-1]}" if level else ""
+        few = f"{MIN_ROWS} complete rows{where} must differ in their inputs, not {distinct}."
         raise InputError(" ".join([few, *(n for n in records.notes if n.startswith(LEFT_OUT))]))
     notes = [f"{len(repeats):,} rows, with the inputs {listed(inputs, 20)}.", *records.notes]
     constant = [each for each in outputs if np.nanmin(columns[each]) == np.nanmax(columns[each])]
@@ -103,7 +119,7 @@ def _problem(
     near = spacing.near_repeats(X)
     axes: list[str] = []
     if group:
-        groups = _groups(frame[records.kept], group, near, notes)
+        groups = _groups(rows[dearest] if levels else rows, group, near, notes)
         first = left_out(", ".join(group) + " groups")
     else:
         first, groups = RANDOM, near
@@ -113,13 +129,27 @@ def _problem(
             first, groups = OVER_THE_BOX, clusters.groups
         notes += _advice(first, groups, near, axes)
         notes += [_levels_tested(each, columns[each]) for each in axes]
+    keys, decisive = [], [*columns.values(), groups]
+    if levels:
+        X = space.features(space.encode(levels.columns))
+        keys = [spacing.near_repeats(X)]
+        if group:
+            keys.append(folds.groups_of([labels(rows[each]) for each in group]))
+        elif first == OVER_THE_BOX:
+            keys.append(spacing.clusters(X, space, keys[0]).groups)
+        decisive += [*levels.columns.values(), levels.ranks, *keys]
+        notes.append(
+            f"Only the rows at {level} = {names[-1]} are scored and predicted. The "
+            f"{np.sum(~dearest):,} cheaper ones serve co-kriging; one that repeats a held-out row, "
+            "or is of its group, is held out with it."
+        )
     return Problem(
         name,
         records.variables,
         (*map(Output, outputs), *(Output(k, shape=v.shape[1:]) for k, v in arrays.items())),
-        identity=digest([array_digest(each) for each in (*columns.values(), groups)]),
+        identity=digest([array_digest(each) for each in decisive]),
         notes=tuple(notes),
-        splits=partial(_splits, columns, first, groups, axes),
+        splits=partial(_splits, columns, first, groups, axes, levels, keys),
     )
 
 
@@ -129,6 +159,7 @@ def _roles(
     outputs: Sequence[str],
     group: Sequence[str],
     choices: Sequence[str],
+    level: str | None,
 ) -> list[Sequence[str]]:
     """The same names, as the table spells them."""
 
@@ -137,7 +168,10 @@ def _roles(
 
     outputs, group, choices = map(found, (outputs, group, choices))
     rest = list(inputs) == ["rest"]
-    inputs = other_columns(frame, [*outputs, *group], outputs) if rest else found(inputs)
+    taken = [*outputs, *group, *filter(None, [level])]
+    inputs = other_columns(frame, taken, outputs) if rest else found(inputs)
+    if level in (*inputs, *outputs, *group):
+        raise InputError(f"column {level!r} is the fidelity, so it can have no other role")
     if both := [each for each in inputs if each in outputs]:
         raise InputError(f"column {both[0]!r} cannot be both an input and an output")
     if stray := [each for each in choices if each not in inputs]:
@@ -199,6 +233,8 @@ class _Rows(Mapping[str, Array]):
 
     columns: Columns
     rows: Array
+    levels: Levels | None = None
+    keys_of_levels: Sequence[Array] = ()  # see `Levels.cheaper`
 
     def __getitem__(self, name: str) -> Array:
         return self.columns[name][self.rows]
@@ -224,14 +260,35 @@ def whole_table(fold: tuple[Columns, Columns]) -> Columns:
     return train.columns
 
 
-def split_of(name: str, columns: Columns, dealt: Sequence[folds.Fold]) -> Split:
-    return Split(name, [(_Rows(columns, train), _Rows(columns, test)) for train, test in dealt])
+def cheaper_tables(train: Columns, whole: bool = False) -> list[Columns]:
+    """The rows of each cheaper level that go with a fold's training rows; with `whole`, all."""
+    if not (isinstance(train, _Rows) and train.levels):
+        return []
+    return train.levels.cheaper(None if whole else train.rows, train.keys_of_levels)
+
+
+def split_of(
+    name: str,
+    columns: Columns,
+    dealt: Sequence[folds.Fold],
+    levels: Levels | None = None,
+    keys: Sequence[Array] = (),
+) -> Split:
+    return Split(name, [(_Rows(columns, a, levels, keys), _Rows(columns, b)) for a, b in dealt])
 
 
 def _splits(
-    columns: Columns, first: str, groups: Array, axes: Sequence[str], rng: Generator
+    columns: Columns,
+    first: str,
+    groups: Array,
+    axes: Sequence[str],
+    levels: Levels | None,
+    keys: Sequence[Array],
+    rng: Generator,
 ) -> list[Split]:
     deal = folds.cluster_folds if first == OVER_THE_BOX else folds.random_folds
-    dealt = {first: deal(groups, rng)}
-    dealt |= {left_out(axis): folds.level_folds(columns[axis]) for axis in axes}
-    return [split_of(name, columns, each) for name, each in dealt.items()]
+    splits = [split_of(first, columns, deal(groups, rng), levels, keys)]
+    for axis in axes:
+        dealt, along = folds.level_folds(columns[axis]), [levels.columns[axis]] if levels else []
+        splits.append(split_of(left_out(axis), columns, dealt, levels, [*keys, *along]))
+    return splits
