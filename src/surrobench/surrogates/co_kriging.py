@@ -27,12 +27,17 @@ from surrobench.surrogates.spacing import near_repeats
 from surrobench.surrogates.tuning import mean_square
 
 MIN_POINTS = 4  # with fewer, the trend alone fits whatever is left when one is held out
+DRIFT_GAIN = 10
 POINTS_PER_POWER = 4  # see `Level.of`; tuned on benchmarks/co_kriging.py, with seeds from 1000
+
+
+def _trend(X: Array, linear: bool) -> Array:
+    return trend_basis(X if linear else X[:, -1:], linear=True)
 
 
 class _TrendInLastInput(Posterior):
     def _basis(self, X: Array) -> Array:
-        return trend_basis(X[:, -1:], linear=True)
+        return _trend(X, self.linear)
 
 
 class _WithCheap(GaussianProcess):
@@ -45,16 +50,17 @@ class _WithCheap(GaussianProcess):
         prior = make_prior(X.shape[1], "blend", self.noisy is not False, True, True, False)
         free = np.arange(prior.layout.size) != prior.layout.output_bend
         prior = replace(prior, low=prior.low * free, high=prior.high * free)
-        found = tune_afresh(X, trend_basis(X[:, -1:], linear=True), u, prior)
+        linear = self.trend == "linear"
+        found = tune_afresh(X, _trend(X, linear), u, prior)
         p = Parameters(found.theta, prior.layout)
-        posterior = _TrendInLastInput(X, p.output(u), p, True)
+        posterior = _TrendInLastInput(X, p.output(u), p, linear)
         return Process(corner, width, low, span, posterior, found.effective_parameters())
 
     @property
     def scale(self) -> float:
         """ρ, in the data's units."""
         (process,) = self.processes_
-        return float(process.posterior.solved.beta[1] * process.span / process.width[-1])
+        return float(process.posterior.solved.beta[-1] * process.span / process.width[-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +87,11 @@ class Level:
             return cls(plain)
         helped = _WithCheap(noisy=noisy).fit(inputs, y[known])
         with_f = mean_square(left_out_errors(helped, inputs, y[known], groups))
+        if count >= X.shape[1] + 3:
+            drifting = _WithCheap(trend="linear", noisy=noisy).fit(inputs, y[known])
+            error = mean_square(left_out_errors(drifting, inputs, y[known], groups))
+            if error * DRIFT_GAIN < with_f:
+                helped, with_f = drifting, error
         without = mean_square(left_out_errors(plain, X, y, near_repeats(X))[known])
         if not with_f < without:
             return cls(plain)
