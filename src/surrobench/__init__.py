@@ -16,7 +16,7 @@ _HOMES = {
     "check": "api.gate",
     "problem": "api.named",
     "surrogate": "api.named",
-    "fit": "api.studies",
+    "fit": "api.fit",
     "tables": "report.build",
     "verdicts": "report.verdict",
     "standings": "analysis.standings",

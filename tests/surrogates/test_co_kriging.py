@@ -31,8 +31,8 @@ def rmse(model, truth=costly):
 
 def test_forresters_example():
     X = np.array([[0], [0.4], [0.6], [1]])
-    assert rmse(make_surrogate("co-kriging", cheaper=[level(cheap, 11)]).fit(X, costly(X))) < 0.5
-    assert rmse(make_surrogate("gp").fit(X, costly(X))) > 4
+    assert rmse(make_surrogate("co-kriging", cheaper=[level(cheap, 11)]).fit(X, costly(X))) < 0.2
+    assert rmse(make_surrogate("gp").fit(X, costly(X))) > 2
 
 
 def test_three_levels_at_different_points_with_a_curved_relation():
@@ -55,7 +55,7 @@ def test_three_levels_at_different_points_with_a_curved_relation():
 def test_a_useless_level_leaves_exactly_the_gp(useless):
     model = make_surrogate("co-kriging", cheaper=[level(useless, 40)]).fit(*level(costly, 14))
     alone = make_surrogate("gp").fit(*level(costly, 14))
-    assert model.weight_ == 0
+    assert not model.helped_
     assert np.array_equal(model.predict(UNSEEN, True), alone.predict(UNSEEN, True))
 
 

@@ -49,7 +49,7 @@ FEATURES, TRUTH = PROBLEM.space.features(U), beam(**PROBLEM.decode(U))
 @pytest.mark.parametrize("sign", [1, -1])
 def test_finds_the_scale_and_sign_from_six_points(sign):
     model = make_surrogate("corrected", model=cheap).fit(X, sign * costly(X))
-    assert model.scale_ == pytest.approx(2 * sign, rel=1e-4)
+    assert model.scale_ == pytest.approx(2 * sign)
     assert model.score(UNSEEN, sign * costly(UNSEEN)) > 0.999
     assert make_surrogate("gp").fit(X, costly(X)).score(UNSEEN, costly(UNSEEN)) < 0.95
 

@@ -1,10 +1,9 @@
-"""Run a study, or compare surrogates on a table."""
+"""Run a study."""
 
 import re
 import shlex
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from surrobench.api.reports import Location, reported
 from surrobench.storage.folder import Stored
@@ -12,7 +11,6 @@ from surrobench.study.runner import completed
 from surrobench.study.spec import Study, read_study
 
 if TYPE_CHECKING:
-    from surrobench.analysis.fit import Fit, Names, Table
     from surrobench.results.base import Results
 
 
@@ -68,49 +66,3 @@ def judge(so_far: Stored) -> dict[str, tuple[list[str], int]]:
     from surrobench.analysis.race import next_round
 
     return next_round(so_far)
-
-
-def fit(
-    table: "Table",
-    inputs: "Names" = (),
-    outputs: "Names" = (),
-    *,
-    surrogates: Sequence[Any] = (),
-    group: "Names" = (),
-    choices: "Names" = (),
-    failed_values: Sequence[float] = (),
-    snapshots: Location | None = None,
-    max_points: int = 2000,
-    seed: int = 0,
-    out: Location | None = None,
-    jobs: int | None = None,
-    report: bool = True,
-    quiet: bool = False,
-) -> "Fit":
-    """Cross-validate surrogates on a table of past runs.
-
-    Parameters
-    ----------
-    table : A DataFrame, a table's file or a results folder.
-    inputs, outputs : Names of columns. `inputs` may be "rest": all that are no output.
-    surrogates : As in a study; by default a set of the usual kinds.
-    group : Rows that agree in these columns are held out together.
-    choices : Columns to take as labels, even where they hold numbers.
-    failed_values : Rows whose outputs hold one of these are left out.
-    snapshots : A file with an array output, such as a field, for each row.
-    max_points : Surrogates that state a limit are trained on a sample of this many rows.
-    seed : Of the folds, and of the surrogates' own random numbers.
-    out, jobs, report, quiet : As for `run`.
-
-    Returns
-    -------
-    A `Fit`, which holds the `results` and predicts with the winners.
-    """
-    from surrobench.analysis.fit import Fit, table_study
-
-    study, problem = table_study(
-        table, inputs, outputs, surrogates=surrogates, group=group, choices=choices,
-        failed_values=failed_values, snapshots=snapshots, max_points=max_points, seed=seed,
-        quiet=quiet,
-    )  # fmt: skip
-    return Fit(run(study, out, jobs=jobs, report=report, quiet=quiet), study, problem)

@@ -1,12 +1,17 @@
 """Co-kriging: a costly response y, learnt with the help of a cheap one, f.
 
-    ŷ(x) = ρ f(x) + δ(x, f(x))
+Each δ below is a Gaussian process, and the leave-one-out error chooses among these forms:
 
-ρ is a coefficient of the trend of the Gaussian process δ (Kennedy & O'Hagan 2000). f is also an
-input of δ, so y need not be linear in it (Perdikaris et al. 2017). With more levels, each is the f
-of the next (Le Gratiet & Garnier 2014), and their points need not coincide.
+    δ(x)                       f is of no use
+    ±f(x) + δ(x)               the same quantity, with an error
+    ρ f(x) + δ(x, f(x))        ρ is a coefficient of δ's trend (Kennedy & O'Hagan 2000), and f is
+                               also an input, so y need not be linear in it (Perdikaris et al. 2017)
+    ρ f(x) + bᵀx + δ(x, f(x))  the same, with a plane in the trend
+
+With more levels, each is the f of the next. Their points need not coincide.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -27,15 +32,16 @@ from surrobench.surrogates.spacing import near_repeats
 from surrobench.surrogates.tuning import mean_square
 
 MIN_POINTS = 4  # with fewer, the trend alone fits whatever is left when one is held out
-DRIFT_GAIN = 10
-POINTS_PER_POWER = 4  # see `Level.of`; tuned on benchmarks/co_kriging.py, with seeds from 1000
+# The factors by which the last two forms must lower the mean square error of the second. Tuned on
+# benchmarks/co_kriging.py with seeds from 1000, and on NeuralFoil under XFOIL.
+SCALE_GAIN, PLANE_GAIN = 2, 10
 
 
 def _trend(X: Array, linear: bool) -> Array:
     return trend_basis(X if linear else X[:, -1:], linear=True)
 
 
-class _TrendInLastInput(Posterior):
+class _CheapInTrend(Posterior):
     def _basis(self, X: Array) -> Array:
         return _trend(X, self.linear)
 
@@ -53,7 +59,7 @@ class _WithCheap(GaussianProcess):
         linear = self.trend == "linear"
         found = tune_afresh(X, _trend(X, linear), u, prior)
         p = Parameters(found.theta, prior.layout)
-        posterior = _TrendInLastInput(X, p.output(u), p, linear)
+        posterior = _CheapInTrend(X, p.output(u), p, linear)
         return Process(corner, width, low, span, posterior, found.effective_parameters())
 
     @property
@@ -63,54 +69,61 @@ class _WithCheap(GaussianProcess):
         return float(process.posterior.solved.beta[-1] * process.span / process.width[-1])
 
 
+class _PlusCheap(GaussianProcess):
+    """±f + δ(x), where f is the last input."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.scale = math.copysign(1, np.cov(X[:, -1], y)[0, 1])
+        return super().fit(X[:, :-1], y - self.scale * X[:, -1])
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        mean, std = super().predict(X[:, :-1], return_std=True)
+        mean += self.scale * X[:, -1]
+        return (mean, std) if return_std else mean
+
+
 @dataclass(frozen=True, eq=False)
 class Level:
-    """The mixture of `plain`, fitted to y alone, and of `helped`, which has the share `weight`."""
+    """`plain` is fitted to y alone, and `helped` with f, if that has the smaller error."""
 
     plain: GaussianProcess
-    helped: _WithCheap | None = None
-    weight: float = 0.0
+    helped: _PlusCheap | _WithCheap | None = None
 
     @classmethod
     def of(cls, X: Array, y: Array, f: Array | None, noisy: bool | None) -> Self:
-        """`f` has the cheap response at X, or NaN.
-
-        With r the ratio of the two mean square leave-one-out errors at n points, the weight is
-        1 − r^(n/4): it is 0 unless f helps, and a gain counts for more when more points show it.
-        """
+        """`f` has the cheap response at X, or NaN."""
         plain = GaussianProcess(noisy=noisy).fit(X, y)
         if f is None or not (known := np.isfinite(f)).any():
             return cls(plain)
-        inputs, groups = np.column_stack([X, f])[known], near_repeats(X[known])
-        means = merged(inputs, y[known])[1]
-        if (count := groups.max() + 1) < MIN_POINTS or not (varies(f[known]) and varies(means)):
+        inputs, values, groups = np.column_stack([X, f])[known], y[known], near_repeats(X[known])
+        count, means = groups.max() + 1, merged(inputs, values)[1]
+        if count < MIN_POINTS or not (varies(f[known]) and varies(means)):
             return cls(plain)
-        helped = _WithCheap(noisy=noisy).fit(inputs, y[known])
-        with_f = mean_square(left_out_errors(helped, inputs, y[known], groups))
+        forms: list[tuple[_PlusCheap | _WithCheap, float]] = [
+            (_PlusCheap(noisy=noisy), 1),
+            (_WithCheap(noisy=noisy), SCALE_GAIN),
+        ]
         if count >= X.shape[1] + 3:
-            drifting = _WithCheap(trend="linear", noisy=noisy).fit(inputs, y[known])
-            error = mean_square(left_out_errors(drifting, inputs, y[known], groups))
-            if error * DRIFT_GAIN < with_f:
-                helped, with_f = drifting, error
+            forms.append((_WithCheap(trend="linear", noisy=noisy), PLANE_GAIN))
+        for form, _ in forms:
+            form.fit(inputs, values)
+        errors = [mean_square(left_out_errors(form, inputs, values, groups)) for form, _ in forms]
+        best = int(np.argmin(np.multiply(errors, [gain for _, gain in forms])))
         without = mean_square(left_out_errors(plain, X, y, near_repeats(X))[known])
-        if not with_f < without:
-            return cls(plain)
-        return cls(plain, helped, 1 - (with_f / without) ** (count / POINTS_PER_POWER))
+        return cls(plain, forms[best][0] if errors[best] < without else None)
 
     def predict(self, X: Array, f: Array | None, f_std: Array | None = None) -> tuple[Array, Array]:
         """The mean and the standard deviation. Where f is NaN, they are those of `plain`."""
         mean, std = self.plain.predict(X, return_std=True)
         if self.helped is None or f is None or not (rows := np.isfinite(f)).any():
             return mean, std
-        helped, own = self.helped.predict(np.column_stack([X, f])[rows], return_std=True)
+        mean[rows], own = self.helped.predict(np.column_stack([X, f])[rows], return_std=True)
         if f_std is not None:
             shifted = (np.column_stack([X, f + sign * f_std])[rows] for sign in (1, -1))
             above, below = map(self.helped.predict, shifted)
             # Near a costly point the doubt about f no longer matters, as `plain` knows.
             own = np.hypot(own, np.minimum(np.abs(above - below) / 2, std[rows]))
-        w, gap = self.weight, helped - mean[rows]
-        mean[rows] += w * gap
-        std[rows] = np.sqrt(w * own**2 + (1 - w) * (std[rows] ** 2 + w * gap**2))
+        std[rows] = own
         return mean, std
 
 
@@ -125,7 +138,7 @@ class CoKriging(RegressorMixin, BaseEstimator):
 
     Attributes
     ----------
-    weight_ : The share of the prediction that uses the cheaper levels; 0 if they do not help.
+    helped_ : Whether the prediction uses the cheaper levels. If not, it is that of `gp`.
     """
 
     max_points = GaussianProcess.max_points  # at each level
@@ -144,7 +157,7 @@ class CoKriging(RegressorMixin, BaseEstimator):
         for inputs, values in [*cheaper, dearest]:
             f = self._predict(inputs)[0]
             self.levels_.append(Level.of(inputs, values.astype(float), f, self.noisy))
-        self.weight_ = self.levels_[-1].weight
+        self.helped_ = self.levels_[-1].helped is not None
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
