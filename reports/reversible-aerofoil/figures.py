@@ -11,7 +11,7 @@ from surrobench.metrics.pareto import front_of
 from surrobench.problems.aerofoil.geometry import FACTORS, outline
 from surrobench.report.section import Plot
 from surrobench.report.sections.designs import best_designs, picks
-from surrobench.report.sections.fronts import draw_reference, median_seed
+from surrobench.report.sections.fronts import median_seed, reference
 from surrobench.report.style import COLOURS, GREY, INK, looks, panels
 
 OBJECTIVES = ["efficiency", "stall_margin"]
@@ -70,7 +70,8 @@ def by_case(direct, draw, figure):
         base = sb.problem("reversible-aerofoil", case=case).evaluate(BASE).iloc[0]
         axes.axvline(base["efficiency"], color=GREY, ls="--", lw=0.8)
         axes.axhline(base["stall_margin"], color=GREY, ls="--", lw=0.8)
-        draw_reference(axes, scales)
+        front = reference(scales)
+        axes.plot(front.frame["x"], front.frame["y"], ".", color=INK, ms=1.6, label=front.name)
         draw(axes, case)
         axes.set_title(f"{case}: Re = {base['re']:,.0f}, cls = {base['cls']}")
     figure.supxlabel("efficiency", fontsize="medium")

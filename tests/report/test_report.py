@@ -1,6 +1,5 @@
 """Whole reports of small studies, with names that are awkward in one format or another."""
 
-import base64
 import html
 import json
 import re
@@ -96,7 +95,7 @@ def test_names_stay_text_in_the_page_its_figures_and_file_names(awkward):
     assert "<img src=x>" not in page
     for text in (html.unescape(page), said(awkward)):
         assert not [name for name in [*AWKWARD, "Mind <b>."] if name not in text]
-    images = [base64.b64decode(each) for each in re.findall(r"base64,([^\"]+)", page)]
+    images = [each.read_bytes() for each in folder.glob("figures/*.svg")]
     drawn = {text for image in images for text in ElementTree.fromstring(image).itertext()}
     assert {"$x^$", "_first", "<b>+linear", "Δp"} <= drawn
     links = re.findall(r'data-file="((?:tables|figures)[^"]+)"', page)

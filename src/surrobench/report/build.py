@@ -13,7 +13,9 @@ from filelock import FileLock
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from surrobench.analysis.standings import summary
-from surrobench.report.section import Block, Chapter, Download, Plot, Section, Text
+from surrobench.report import interactive
+from surrobench.report.chart import Chart
+from surrobench.report.section import Block, Chapter, Download, Explorer, Plot, Section, Text
 from surrobench.report.style import looks
 from surrobench.report.table import Table
 from surrobench.results.base import Results
@@ -23,10 +25,10 @@ from surrobench.tabular.export import file_name, to_csv
 # Those of each kind of study. Each is the function `section` of a module in sections/.
 SECTIONS = {
     "optimisation": (
-        "ranking", "progress", "fronts", "claims", "designs", "maps", "choices", "failures",
-        "across",
+        "ranking", "seeds", "progress", "fronts", "claims", "designs", "explorer", "maps",
+        "choices", "failures", "across",
     ),
-    "accuracy": ("ranking", "accuracy", "fields", "across"),
+    "accuracy": ("ranking", "seeds", "accuracy", "fields", "across"),
     "design": ("recommended", "explained"),
 }  # fmt: skip
 PARTS = ("tables/", "figures/")
@@ -83,6 +85,8 @@ def page_files(results: Results) -> dict[str, bytes]:
         loader=templates, autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     environment.globals["packed"] = lambda name: _packed(files[name])
+    environment.globals["vega"] = interactive.vega
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     page = environment.get_template("page.html").render(
         name=results.stored.manifest.study["name"], chapters=shown, looks=looks(results)
     )
@@ -118,7 +122,7 @@ def _thinned(found: dict[str, list[Block]]) -> dict[str, list[Block]]:
 def _shown(block: Block, files: dict[str, bytes]) -> dict[str, Any]:
     """What the page needs of a block. Its files are added to `files`."""
     own: dict[str, bytes] = {}
-    image = ""
+    image, data = "", None
     if isinstance(block, Table):
         forms = {"csv": block.to_csv(), "md": block.to_markdown(), "tex": block.to_latex()}
         own = {f"tables/{file_name(block.name)}.{k}": text.encode() for k, text in forms.items()}
@@ -134,6 +138,13 @@ def _shown(block: Block, files: dict[str, bytes]) -> dict[str, Any]:
                 raise
             return _shown(Text(f"{block.title} could not be drawn: {error!r}", "note"), files)
         stem = f"figures/{file_name(block.name)}"
-        own, image = {f"{stem}.svg": svg, f"{stem}.pdf": pdf}, base64.b64encode(svg).decode()
+        own = {f"{stem}.svg": svg, f"{stem}.pdf": pdf}
+        if isinstance(block.draw, Chart):
+            data = interactive.chart_data(block.draw)
+        else:
+            image = base64.b64encode(svg).decode()
+    elif isinstance(block, Explorer):
+        data = interactive.explorer_data(block)
     files |= own
-    return {"type": type(block).__name__, "block": block, "files": list(own), "image": image}
+    kind = "Plot" if data else type(block).__name__
+    return {"type": kind, "block": block, "files": list(own), "image": image, "data": data}

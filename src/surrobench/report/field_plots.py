@@ -1,17 +1,24 @@
 """Draw the samples of an array output. `samples` maps methods to them, the best first."""
 
+from itertools import cycle, repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from surrobench.metrics.errors import Z95
 from surrobench.metrics.prediction import r_squared
-from surrobench.report.style import COLOURS, GREY, INK, legend, panels, short
+from surrobench.report.chart import Axis, Chart, Layer, Panel, even_columns
+from surrobench.report.sections.residuals import diagonal
+from surrobench.report.style import (
+    COLOURS,
+    Look,
+    panels,
+    short,
+)
+from surrobench.results.base import stack
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-BLUE, RED = COLOURS[:2]
 
 
 def fields(figure: "Figure", samples: dict[str, Any]) -> None:
@@ -36,80 +43,70 @@ def fields(figure: "Figure", samples: dict[str, Any]) -> None:
         figure.colorbar(drawn, ax=axes, label=best["unit"], aspect=10, shrink=0.8)
 
 
-def curves(figure: "Figure", samples: dict[str, Any]) -> None:
+def curves(samples: dict[str, Any], methods: dict[str, Look]) -> Chart:
+    """A row for each curve: its values, and the errors in them."""
     best = next(iter(samples.values()))
-    x = best.get("instants") or best["places"]
-    grid = figure.subplots(
-        1 + len(samples),
-        len(best["curves"]),
-        sharex=True,
-        squeeze=False,
-        height_ratios=[1.6] + [1] * len(samples),
-    )
-    for axes in grid[1:].flat[1:]:
-        axes.sharey(grid[1, 0])
-    for axes in grid[0, 1:]:
-        axes.sharey(grid[0, 0])
-    for axes in grid[:, 1:].flat:
-        axes.tick_params(labelleft=False)
-    for column, (name, curve) in zip(grid.T, best["curves"].items(), strict=True):
-        column[0].set_title(short(name))
-        handles = column[0].plot(x, curve["true"], color=INK, label="simulated")
-        if "projected" in curve:
-            column[0].plot(x, curve["projected"], color=BLUE, lw=1)
-        handles += column[0].plot(x, curve["predicted"], "--", color=RED, label="predicted")
-        column[-1].set_xlabel("share of the run" if "instants" in best else "index of the value")
-        for axes, sample in zip(column[1:], samples.values(), strict=True):
-            own = {key: np.array(values) for key, values in sample["curves"][name].items()}
-            error, band = own["predicted"] - own["true"], Z95 * own.get("std", 0)
-            missed = own.get("projected", np.nan) - own["true"]
-            axes.axhline(0, color=INK, lw=0.8)
-            others = [
-                axes.fill_between(
-                    x, error - band, error + band, color=RED, alpha=0.18, lw=0, label="95 % band"
-                ),
-                *axes.plot(x, missed, color=BLUE, lw=1, label="exact coefficients"),
-            ]
-            axes.plot(x, error, "--", color=RED)
-    grid[0, 0].set_ylabel(best["unit"])
-    for axes, method in zip(grid[1:, 0], samples, strict=True):
-        axes.set_ylabel(f"error of\n{short(method, 17)}", fontsize=7.5)
-    legend(figure, {}, handles + others)
+    x, unit = np.array(best.get("instants") or best["places"]), best["unit"]
+    across, rows = Axis("share of the run" if "instants" in best else "index of the value"), []
+    for name, curve in best["curves"].items():
+        values, errors, missed = [], [], []
+        for method, sample in samples.items():
+            own = {key: np.array(each, float) for key, each in sample["curves"][name].items()}
+            error, band = own["predicted"] - own["true"], Z95 * own.get("std", np.nan)
+            where = {"method": method, "x": x}
+            values.append(where | {"y": own["predicted"]})
+            errors.append(where | {"y": error, "low": error - band, "high": error + band})
+            missed.append(where | {"y": own.get("projected", np.nan) - own["true"]})
+        truth = Layer("line", {"x": x, "y": curve["true"]}, "simulated", line="--", size=0.8)
+        exact = Layer("line", stack(missed), "with exact coefficients", line=":", size=0.7)
+        layers = [Layer("rule", {"y": [0]}, size=0.5), exact, Layer("line", stack(errors))]
+        rows += [
+            Panel([Layer("line", stack(values)), truth], across, Axis(unit or "value"), name, 2.2),
+            Panel(layers, across, Axis("predicted − true"), f"error in {name}", 2.2),
+        ]
+    return Chart(rows, methods, columns=2, shared="x")
 
 
-def training(figure: "Figure", sample: dict[str, Any]) -> None:
-    runs, instants = sample["training"], sample["instants"]
-    real, normalised = figure.subplots(1, 2, sharey=True)
-    histories = np.array(runs["histories"]).T
-    real.plot(np.outer(instants, runs["durations"]), histories, lw=1)
-    normalised.plot(instants, histories, lw=1)
-    real.set(xlabel=f"time ({runs['unit']})" if runs["unit"] else "time", ylabel=sample["unit"])
-    normalised.set_xlabel("share of the run")
+def training(sample: dict[str, Any]) -> Chart:
+    runs, instants = sample["training"], np.array(sample["instants"])
+    time = f"time ({runs['unit']})" if runs["unit"] else "time"
+    both = []
+    for name, lengths in ((time, runs["durations"]), ("share of the run", repeat(1))):
+        layers = [
+            Layer("line", {"x": instants * length, "y": y}, colour=colour, size=0.7)
+            for y, length, colour in zip(runs["histories"], lengths, cycle(COLOURS))
+        ]
+        both.append(Panel(layers, Axis(name), Axis(sample["unit"]), height=2.6))
+    return Chart(both, columns=2, shared="y")
 
 
-def singular_values(figure: "Figure", sample: dict[str, Any]) -> None:
-    both = figure.subplots(1, 2, sharey=True)
-    for name, spectra in sample["singular_values"].items():
-        for axes, values in zip(both, map(np.array, spectra), strict=True):
+def singular_values(sample: dict[str, Any]) -> Chart:
+    both = []
+    for j, title in enumerate(("as they are", "less their mean")):
+        layers = []
+        for (name, spectra), colour in zip(sample["singular_values"].items(), cycle(COLOURS)):
+            values = np.array(spectra[j])
             values = values[values > 1e-6 * values[0]] / (values[0] or 1)
-            axes.plot(np.arange(len(values)) + 1, values, "o-", label=short(name))
-    for axes, title in zip(both, ("as they are", "less their mean"), strict=True):
-        axes.set(title=title, xlabel="mode", yscale="log")
-        axes.xaxis.get_major_locator().set_params(integer=True)
-    both[1].legend()
+            data = {"x": np.arange(len(values)) + 1, "y": values}
+            layers += [Layer("line", data, name, colour), Layer("dot", data, colour=colour)]
+        axes = Axis("mode", integer=True), Axis("singular value, over the largest", log=True)
+        both.append(Panel(layers, *axes, title, 2.6))
+    return Chart(both, columns=2, shared="y")
 
 
-def coefficients(figure: "Figure", found: dict[str, Any]) -> None:
-    shared = {"sharex": True, "sharey": True}
-    for axes, (method, pairs) in zip(
-        panels(figure, len(found), 4, **shared), found.items(), strict=True
-    ):
-        axes.axline((0, 0), slope=1, color=GREY, lw=0.8)
-        for (part, pair), colour, marker in zip(pairs.items(), (RED, BLUE), "so", strict=True):
+def coefficients(found: dict[str, Any], methods: dict[str, Look]) -> Chart:
+    each = []
+    for method, pairs in found.items():
+        layers, scores = [], []
+        for part, pair in pairs.items():
             true, predicted = np.array(pair)[..., 0]
-            score = f"{part} R² {r_squared(true, predicted):.3f}"
-            axes.plot(true, predicted, marker, color=colour, ms=3.5, label=score)
-        axes.set_title(short(method, 24))
-        axes.legend(fontsize=7, loc="upper left", handletextpad=0, borderaxespad=0)
-    figure.supxlabel("true", fontsize=9)
-    figure.supylabel("predicted", fontsize=9)
+            scores.append(f"{part} R² {r_squared(true, predicted):.3f}")
+            dots = {"x": true, "y": predicted, "method": method}
+            layers += [
+                diagonal(true),
+                Layer("dot" if part == "test" else "ring", dots, part, marker="o"),
+            ]
+        title = f"{method}: {', '.join(scores)}"
+        each.append(Panel(layers, Axis("true"), Axis("predicted"), title, 2.5, method))
+    methods = {method: methods[method] for method in found}
+    return Chart(each, methods, even_columns(len(each)), shared="xy")

@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+from surrobench.report import paper
+from surrobench.report.chart import Chart
 from surrobench.report.digits import number
 from surrobench.report.section import WIDTH, Plot
 from surrobench.report.style import COLOURS, FAINT, GREY, INK
@@ -24,6 +26,7 @@ STYLE: dict[Any, Any] = {
     "xtick.color": GREY, "ytick.color": GREY, "xtick.labelcolor": INK, "ytick.labelcolor": INK,
     "lines.linewidth": 1.5, "lines.markersize": 4.5, "legend.frameon": False,
     "svg.fonttype": "none", "svg.hashsalt": "surrobench", "savefig.dpi": 150,
+    "pdf.fonttype": 42,  # TrueType: publishers refuse Type 3
 }  # fmt: skip
 
 
@@ -36,7 +39,10 @@ def render(plot: Plot) -> tuple[bytes, bytes]:
     with mpl.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")  # a browser has more
         figure = Figure(figsize=(WIDTH, plot.height), layout="constrained")
-        plot.draw(figure)
+        if isinstance(plot.draw, Chart):
+            paper.draw(plot.draw, figure)
+        else:
+            plot.draw(figure)
         for axes in figure.axes:
             _plain_ticks(axes.xaxis)
             _plain_ticks(axes.yaxis)

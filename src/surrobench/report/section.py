@@ -6,10 +6,15 @@ are joined, in the order of `build.SECTIONS`. All text is plain: it is escaped w
 A `name` becomes a file name, and must be unique among tables or among plots.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+import pandas as pd
+
+from surrobench.core.types import Array
+from surrobench.report.chart import Axis, Chart
+from surrobench.report.style import Look
 from surrobench.report.table import Table
 from surrobench.results.base import Results
 
@@ -48,19 +53,37 @@ class Finding:
 
 @dataclass(frozen=True, eq=False)
 class Plot:
-    """A figure, drawn only when it is written. The caption says how to read it.
+    """A figure. Its caption says how to read it, on paper as well as in the page.
 
-    `draw` gets an empty figure with constrained layout, in the report's style, where `$` is plain
-    text. A `foreign` one is a problem's own: it may use mathtext, and may fail without harm.
+    A `Chart` is interactive in the page. A function makes a picture: it gets an empty figure with
+    constrained layout, in the report's style, where `$` is plain text. A `foreign` one is a
+    problem's own: it may use mathtext, and may fail without harm.
     """
 
     name: str
     title: str
     caption: str
-    draw: "Callable[[Figure], object]"
-    height: float = 3.4  # inches
+    draw: "Chart | Callable[[Figure], object]"
+    height: float = 3.4  # of a picture, in inches
     foreign: bool = False
     detail: bool = False  # a study of many problems has it only for its first few
+
+
+@dataclass(frozen=True, eq=False)
+class Explorer:
+    """Designs that a reader filters, looks at and saves. Only the page has it."""
+
+    name: str
+    caption: str
+    frame: pd.DataFrame  # a row a design, as it is saved
+    axes: Sequence[tuple[Axis, Array]]  # with each design's place; the first is its number
+    pair: tuple[int, int]  # the axes that are plotted against each other at first
+    kinds: pd.Series  # each design's key in `looks`; named "method" if the legend is to hide them
+    looks: Mapping[str, Look]
+    outlines: dict[int, Array]  # by row
+    first: int = 0  # the row that is shown at first
+    folded: bool = False
+    title: str = "Design explorer"
 
 
 @dataclass(frozen=True)
@@ -72,5 +95,5 @@ class Download:
     text: str
 
 
-Block: TypeAlias = Chapter | Text | Finding | Table | Plot | Download
+Block: TypeAlias = Chapter | Text | Finding | Table | Plot | Explorer | Download
 Section: TypeAlias = Callable[[Results], Iterable[Block]]

@@ -14,11 +14,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Okabe and Ito's colour-blind safe set, with wine and indigo from Paul Tol's in place of yellow.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#882255", "#332288")
+# Okabe and Ito's colour-blind safe set, with olive and violet, which show on light and on dark.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#999933", "#8c6bd6")
 MARKERS = "osD^vPX"
 LINES = ("-", "--", ":", "-.")
 DRAWN = 8  # methods that one figure can tell apart
+BANDED = 3  # and whose bands it can
 INK, GREY, FAINT = "#1d2733", "#78828e", "#e4e7eb"
 
 
@@ -36,13 +37,23 @@ def looks(results: Results) -> dict[str, Look]:
     }
 
 
-def chosen(results: Results, ranked: Standings, among: Container[str] | None = None) -> list[str]:
-    """The methods to draw: the best few, with the baseline among them."""
+def ranked_looks(
+    results: Results, ranked: Standings, among: Container[str] | None = None
+) -> dict[str, Look]:
+    """The best first, except that the baseline is always among those that get a colour."""
     methods = [method for method in ranked.medians if among is None or method in among]
     baseline = baseline_of(results, ranked) if isinstance(results, OptimisationResults) else None
     if baseline in methods[DRAWN:]:
-        methods[DRAWN - 1] = str(baseline)
-    return methods[:DRAWN]
+        methods.insert(DRAWN - 1, methods.pop(methods.index(str(baseline))))
+    look = looks(results)
+    return {method: look[method] for method in methods}
+
+
+def crowding(methods: int, bands: bool = True) -> str:
+    """What a caption must add where there are too many methods to draw them all in full."""
+    some = " Only the first and the last method in colour have their bands."
+    grey = f" Methods past the first {DRAWN} are grey."
+    return some * (bands and methods > BANDED) + grey * (methods > DRAWN)
 
 
 def short(text: str, width: int = 30) -> str:

@@ -11,9 +11,14 @@ import pandas as pd
 from surrobench.analysis.choice import choices
 from surrobench.core.definition import Output
 from surrobench.report.answer import comparison, held_out_table
+from surrobench.report.chart import Axis, Chart, Layer, Panel, axis_of, even_columns
 from surrobench.report.digits import number
 from surrobench.report.section import Block, Chapter, Download, Plot, Text, chapter_of
-from surrobench.report.style import GREY, Look, label, legend, looks, panels, short
+from surrobench.report.sections import residuals
+from surrobench.report.style import (
+    crowding,
+    looks,
+)
 from surrobench.report.table import Table
 from surrobench.results.accuracy import AccuracyResults
 from surrobench.results.base import Contest
@@ -28,7 +33,7 @@ HEADINGS = {
     "press": "PRESS", "gmse": "GMSE", "coverage": "coverage", "fit_seconds": "fit (s)",
 }  # fmt: skip
 MAX_OUTPUTS = 4  # a problem whose predictions are drawn
-MAX_PANELS, MAX_COLUMNS, MAX_DOTS = 9, 7, 1500
+MAX_PANELS, MAX_COLUMNS = 9, 7
 
 
 def section(results: AccuracyResults) -> Iterator[Block]:
@@ -51,7 +56,8 @@ def section(results: AccuracyResults) -> Iterator[Block]:
             yield from _between_levels(results, own)
             yield _errors(name, output, own, own_splits, folded=len(outputs) > MAX_OUTPUTS)
             if i < MAX_OUTPUTS:
-                yield _parity(results, output, own)
+                yield residuals.parity(results, output, own)
+                yield from residuals.of_fit(results, output, own) if results.is_fit else ()
         if len(outputs) > MAX_OUTPUTS:
             yield Text(
                 f"The first {MAX_OUTPUTS} outputs are drawn; the key 'outputs' picks others."
@@ -91,7 +97,7 @@ def _errors(
     )  # fmt: skip
     return Table(
         f"errors-{problem}-{output.name}",
-        f"Errors in {label(output)}",
+        f"Errors in {axis_of(output).label}",
         caption.strip(),
         frame.rename(columns=HEADINGS),
         better={HEADINGS[k]: "min" for k in ("rmse", "max_error", "gmse") if k in frame},
@@ -151,7 +157,8 @@ def _relative(results: AccuracyResults, measure: str) -> Iterator[Table]:
         ratios = pd.concat([mean, ratios])
     caption = {
         "rmse": "The median error on unseen points, over the least of a model that is no ensemble. "
-        "A case that one fits exactly is left out, and a method that misses a case has no mean.",
+        "A case that one fits exactly is left out, and a method that misses a case has no mean. "
+        "A case is a problem, an output, the way its points were sampled, and their number.",
         "gmse": "The same for the leave-one-out mean square, which flatters an ensemble whose "
         "weights were chosen on it.",
     }[measure]
@@ -161,84 +168,36 @@ def _relative(results: AccuracyResults, measure: str) -> Iterator[Table]:
             f"relative-{measure}" + (f"-{k + 1}" if k else ""),
             f"Relative {HEADINGS[measure]}" + (", continued" if k else ""),
             caption,
-            part.reset_index(names="problem, output, design, size"),
+            part.reset_index(names="case"),
             folded=measure != "rmse",
         )
-
-
-def _parity(results: AccuracyResults, output: Output, runs: pd.DataFrame) -> Plot:
-    """The three best methods at the largest size of the first design, in their first seed."""
-    runs = runs[runs["design"] == runs["design"].iloc[0]]
-    runs = runs[runs["size"] == runs["size"].max()]
-    best = runs.groupby("method")["rmse"].median().nsmallest(3).index
-    if results.is_fit:  # the chosen one first
-        best = choices(results)[output.name].rmse[runs["design"].iloc[0]].dropna().index[:3]
-    shown = runs.drop_duplicates("method").set_index("method", drop=False).loc[best]
-    first = shown.iloc[0]
-    return Plot(
-        f"parity-{first['problem']}-{output.name}",
-        f"Predicted against true {output.name}",
-        f"The best surrogates on unseen points ({first['design']}, size {first['size']}, seed "
-        f"{first['seed']}). A perfect one lies on the grey lines; a pattern in the residuals is "
-        f"something it missed. Of many points, the {MAX_DOTS // 10} worst and a sample are drawn.",
-        partial(_draw_parity, results, output, shown),
-        height=4.4,
-    )
-
-
-def _draw_parity(
-    results: AccuracyResults, output: Output, runs: pd.DataFrame, figure: "Figure"
-) -> None:
-    axes = figure.subplots(2, len(runs), squeeze=False, sharey="row", height_ratios=(3, 2))
-    style = looks(results)
-    for (above, below), (method, run) in zip(axes.T, runs.iterrows(), strict=True):
-        points = results.predictions
-        for key in ("seed", "size", "problem", "output", "design", "method"):
-            points = points[points[key] == run[key]]
-        true, predicted = points["true"].to_numpy(), points["predicted"].to_numpy()
-        order = np.argsort(-np.abs(predicted - true))
-        rows = np.union1d(order[: MAX_DOTS // 10], order[:: 1 + len(order) // MAX_DOTS])
-        true, predicted = true[rows], predicted[rows]
-        dots = {"s": 9, "lw": 0, "alpha": 0.6, "color": style[method].colour, "rasterized": True}
-        above.plot(*[[true.min(), true.max()]] * 2, color=GREY, lw=1)
-        above.scatter(true, predicted, **dots)
-        above.set(title=short(method), xlabel="true")
-        below.axhline(0, color=GREY, lw=1)
-        below.scatter(predicted, true - predicted, **dots)
-        below.set(xlabel="predicted")
-    axes[0, 0].set_ylabel(f"predicted {label(output)}")
-    axes[1, 0].set_ylabel("true − predicted")
 
 
 def _learning(results: AccuracyResults, problem: str, runs: pd.DataFrame) -> Iterator[Plot]:
     groups = runs.groupby(["output", "design"], sort=False)
     curves = [part for _, part in groups if part["size"].nunique() > 1]
-    if curves:
-        cut = f" The first {MAX_PANELS} of {len(curves)}." if len(curves) > MAX_PANELS else ""
-        yield Plot(
-            f"learning-{problem}",
-            "Learning curves",
-            "The median RMSE on unseen points, between the quartiles of the seeds." + cut,
-            partial(_draw_learning, curves[:MAX_PANELS], looks(results)),
-            height=1 + 2.3 * -(-len(curves[:MAX_PANELS]) // 3),
-        )
+    if not curves:
+        return
+    panels = [_learning_curves(part, 2.4 if curves[1:] else 3.4) for part in curves[:MAX_PANELS]]
+    ranks = runs.groupby(["output", "design", "size"])["rmse"].rank()
+    look, order = looks(results), ranks.groupby(runs["method"]).mean().sort_values().index
+    cut = f" The first {MAX_PANELS} of {len(curves)}." if len(curves) > MAX_PANELS else ""
+    yield Plot(
+        f"learning-{problem}",
+        "Learning curves",
+        "The RMSE on unseen points against the number of training points. A line is the median "
+        f"of a method's runs, and its band holds the middle half.{crowding(len(order))}{cut}",
+        Chart(panels, {method: look[method] for method in order}, even_columns(len(panels))),
+    )
 
 
-def _draw_learning(curves: list[pd.DataFrame], style: dict[str, Look], figure: "Figure") -> None:
-    for axes, runs in zip(panels(figure, len(curves)), curves, strict=True):
-        for method, own in runs.groupby("method", sort=False):
-            low, middle, high = map(own.groupby("size")["rmse"].quantile, (0.25, 0.5, 0.75))
-            colour, marker, line = style[method]
-            axes.plot(middle, color=colour, marker=marker, ls=line)
-            axes.fill_between(middle.index, low, high, color=colour, alpha=0.15, lw=0)
-        axes.set(xscale="log", xlabel="training points", ylabel="RMSE")
-        axes.set(title=short(f"{runs['output'].iloc[0]}, {runs['design'].iloc[0]}"))
-        axes.set_yscale("log" if (runs["rmse"] > 0).all() else "linear")
-        sizes = np.sort(runs["size"].unique())[:: 1 + runs["size"].nunique() // 7]
-        axes.set_xticks(sizes, map(str, sizes))
-        axes.set_xticks([], minor=True)
-    drawn = pd.concat(curves)["method"].unique()
-    legend(figure, {method: style[method] for method in drawn})
+def _learning_curves(runs: pd.DataFrame, height: float) -> Panel:
+    errors = runs.groupby(["method", runs["size"].rename("x")])["rmse"]
+    shares = {"low": 0.25, "y": 0.5, "high": 0.75}
+    lines = pd.DataFrame({key: errors.quantile(share) for key, share in shares.items()})
+    x, y = Axis("training points", log=True), Axis("RMSE", log=bool((runs["rmse"] > 0).all()))
+    title = f"{runs['output'].iloc[0]}, {runs['design'].iloc[0]}"
+    return Panel([Layer("line", lines.reset_index())], x, y, title, height)
 
 
 def _draw_fit(results: AccuracyResults, problem: str, runs: pd.DataFrame, figure: "Figure") -> None:

@@ -1,37 +1,36 @@
 """Several problems: mean ranks with their tests, and the share of targets solved."""
 
 from collections.abc import Iterator
-from functools import partial
-from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from surrobench.analysis.across import MeanRanks, mean_ranks
+from surrobench.report.chart import Axis, Chart, Layer, Panel
 from surrobench.report.section import Block, Plot
 from surrobench.report.sections import targets
 from surrobench.report.sections.ranking import ACROSS
-from surrobench.report.style import INK, Look, looks, short
+from surrobench.report.style import (
+    Look,
+    looks,
+)
 from surrobench.report.table import Table
 from surrobench.results.base import Results
 from surrobench.results.optimisation.results import OptimisationResults
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 def section(results: Results) -> Iterator[Block]:
     if (found := mean_ranks(results)) is None:
         return
     yield ACROSS
-    ranks, look = found.ranks, looks(results)
+    ranks = found.ranks
     yield Plot(
         "critical-difference",
         "Mean ranks",
-        "Methods that a black bar joins cannot be told apart. Each pair has an exact sign test "
-        "over the problems and a test over the seeds, under Holm's correction. Mean ranks depend "
-        "on the rivals.",
-        partial(_diagram, found, look),
-        height=0.9 + 0.24 * ranks.shape[1],
+        "Each method's rank, averaged over the problems. Methods that a bar on the right joins "
+        "cannot be told apart. Each pair has an exact sign test over the problems and a test over "
+        "the seeds, under Holm's correction. Mean ranks depend on the rivals.",
+        _diagram(found, looks(results)),
     )
     columns = {
         "mean rank": ranks.mean(),
@@ -53,15 +52,17 @@ def section(results: Results) -> Iterator[Block]:
         yield from targets.blocks(results, list(ranks.columns))
 
 
-def _diagram(found: MeanRanks, look: dict[str, Look], figure: "Figure") -> None:
-    axes, mean = figure.subplots(), found.ranks.mean()
-    for row, (method, rank) in enumerate(mean.items()):
-        axes.plot(rank, row, look[str(method)].marker, color=look[str(method)].colour, markersize=7)
+def _diagram(found: MeanRanks, look: dict[str, Look]) -> Chart:
+    mean = found.ranks.mean()
+    methods, step = list(mean.index), 0.018 * len(mean)
     groups = [group for group in found.alike() if len(group) > 1]
-    step = 0.018 * len(mean)
-    for i, group in enumerate(groups):
-        ends = mean.index.get_loc(group[0]) - 0.2, mean.index.get_loc(group[-1]) + 0.2
-        axes.plot([len(mean) + (i + 2) * step] * 2, ends, color=INK, lw=2.5, solid_capstyle="butt")
-    axes.set_yticks(range(len(mean)), [short(method) for method in mean.index])
-    axes.set_xticks(range(1, len(mean) + 1, 1 + len(mean) // 16))
-    axes.set(xlabel="mean rank (1 is best)", xlim=(1 - step, None), ylim=(len(mean) - 0.4, -0.6))
+    x = len(mean) + (np.arange(len(groups)) + 2) * step
+    first, last = (np.array([methods.index(group[k]) for group in groups]) for k in (0, -1))
+    layers = [
+        Layer("link", {"x": x, "y": first - 0.2, "x2": x, "y2": last + 0.2}, size=1.7),
+        Layer("dot", {"x": mean, "y": range(len(mean)), "method": methods}, size=1.5),
+    ]
+    limits = 1 - step, len(mean) + (len(groups) + 2) * step
+    across = Axis("mean rank (1 is best)", limits=limits, integer=True)
+    panel = Panel(layers, across, Axis(levels=methods), height=0.8 + 0.24 * len(mean))
+    return Chart([panel], {method: look[method] for method in methods}, named=True)

@@ -1,26 +1,21 @@
 """What to pick in other circumstances: another surrogate, budget or cost of a call."""
 
-import math
 from collections.abc import Iterator
-from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from surrobench.analysis.causes import Grid, grid
 from surrobench.analysis.leaders import COSTS, by_budget, by_cost
+from surrobench.report.chart import Axis, Chart, Layer, Panel
 from surrobench.report.digits import column, percent
 from surrobench.report.names import listed, measure_of
 from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.sections.progress import optimised
-from surrobench.report.style import COLOURS, GREY, INK, short
+from surrobench.report.style import looks
 from surrobench.report.table import Table
 from surrobench.results.base import Contest
 from surrobench.results.optimisation.results import OptimisationResults
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 AT_ONCE = 8
 
@@ -39,9 +34,9 @@ def section(results: OptimisationResults) -> Iterator[Block]:
             yield Plot(
                 f"grid-{name}",
                 "Strategy against surrogate",
-                f"The median {measure} of each pair; darker is better.{split if shares else ''}",
-                partial(_draw, contest, crossed),
-                height=max(0.9 + 0.42 * len(crossed.medians), 2.0),
+                f"The median {measure} of each pair; a stronger blue is better."
+                + split * bool(shares),
+                _cells(results, contest, crossed, runs),
                 detail=True,
             )
         if crossed and crossed.shares:
@@ -88,31 +83,21 @@ def _duration(seconds: float) -> str:
     return f"{seconds / size:g} {unit}"
 
 
-def _draw(contest: Contest, crossed: Grid, figure: "Figure") -> None:
-    rows, columns = crossed.medians.shape
-    wide = min(max(columns / 2.5, 1.0), 3.0)
-    axes, bars = figure.subplots(1, 2, width_ratios=(wide, 1))
-    medians = crossed.medians.to_numpy()
-    loss = contest.loss(medians)
+def _cells(
+    results: OptimisationResults, contest: Contest, crossed: Grid, runs: pd.DataFrame
+) -> Chart:
+    medians = crossed.medians.stack()
+    loss = contest.loss(medians.to_numpy())
     finite = loss[np.isfinite(loss)] if np.isfinite(loss).any() else np.zeros(1)
-    merit = np.clip((finite.max() - loss) / (np.ptp(finite) or 1), 0, 1)
-    axes.pcolormesh(merit, cmap="Blues", vmin=-0.1, vmax=1.15, edgecolor="white", lw=1)
-    texts = column(pd.Series(medians.ravel()))
-    for (i, j), value in np.ndenumerate(medians):
-        text = texts[i * columns + j] if math.isfinite(value) else "no result"
-        colour = "white" if merit[i, j] > 0.6 else INK
-        axes.text(j + 0.5, i + 0.5, text, ha="center", va="center", color=colour)
-    axes.set_xticks(np.arange(columns) + 0.5, [short(s, 14) for s in crossed.medians.columns])
-    axes.set_yticks(np.arange(rows) + 0.5, [short(s, 20) for s in crossed.medians.index])
-    axes.tick_params(length=0)
-    axes.spines[:].set_visible(False)
-    axes.invert_yaxis()
-    axes.grid(False)
-    if not crossed.shares:
-        bars.set_axis_off()
-        return
-    shares = 100 * np.array(list(crossed.shares.values()))
-    bars.barh(list(crossed.shares), shares, 0.6, color=[*[COLOURS[0]] * 3, GREY])
-    bars.set(xlim=(0, 100), xlabel="share of the variance (%)")
-    bars.grid(False, axis="y")
-    bars.invert_yaxis()
+    y, x = np.indices(crossed.medians.shape).reshape(2, -1)
+    methods = runs.groupby(["strategy", "surrogate"])["method"].first()[medians.index].to_numpy()
+    cells = {
+        "x": x, "y": y, "method": methods,
+        "shade": np.clip((finite.max() - loss) / (np.ptp(finite) or 1), 0, 1),
+        "text": np.where(np.isfinite(medians), column(medians), "no result").tolist(),
+    }  # fmt: skip
+    across = Axis("surrogate", levels=list(crossed.medians.columns))
+    down = Axis("strategy", levels=list(crossed.medians.index))
+    panel = Panel([Layer("cell", cells)], across, down, height=0.7 + 0.38 * len(down.levels))
+    look = looks(results)
+    return Chart([panel], {method: look[method] for method in methods}, named=True)

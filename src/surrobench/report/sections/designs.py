@@ -13,7 +13,7 @@ from surrobench.core.types import Array, Design
 from surrobench.metrics.pareto import front_of
 from surrobench.problems.aerofoil.cut_outline import CutOutline
 from surrobench.report.names import settings
-from surrobench.report.section import Block, Download, Plot, chapter_of
+from surrobench.report.section import Block, Download, Plot, Text, chapter_of
 from surrobench.report.sections.progress import optimised
 from surrobench.report.table import Table
 from surrobench.results.optimisation.results import OptimisationResults
@@ -22,6 +22,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PICKS = 5
+_OUTLINES = "The outlines of these designs, as points in Selig format."
+_SCORED = (
+    ' A "shape" file is the whole shape. A "scored" file is the section that gave these numbers,'
+    " cut at the trailing edge: give that one to XFOIL."
+)
 
 
 def objectives(problem: Definition, designs: pd.DataFrame) -> Array:
@@ -65,6 +70,7 @@ def section(results: OptimisationResults) -> Iterator[Block]:
         yield _table(name, problem, best, picked)
         designs = picked[[each.name for each in problem.variables]].to_dict("index")
         if outline := problem.outline:
+            yield Text(_OUTLINES + _SCORED * isinstance(outline, CutOutline))
             for number, design in designs.items():
                 title = f"Design {number} of {name}"
                 yield _selig(f"shape-{name}-{number}", title, outline(design))
@@ -110,13 +116,6 @@ def _table(name: str, problem: Definition, best: pd.DataFrame, picked: pd.DataFr
         caption += f" Held: {settings(problem.constants)}."
     if (best["evaluation"] == 0).any():
         caption += " Evaluation 0 is a past result."
-    if problem.outline:
-        caption += " The files below are their outlines, in Selig format."
-    if isinstance(problem.outline, CutOutline):
-        caption += (
-            ' A "shape" file is the whole shape. A "scored" file is the section that gave these'
-            " numbers, cut at the trailing edge: give that one to XFOIL."
-        )
     return Table(
         f"designs-{name}", "Best designs", caption, frame, digits=4,
         typeset=list(picked.index - 1) if several else None,

@@ -1,9 +1,6 @@
 """One run: which limits bind, which variables matter, and slices through its design."""
 
-import math
 from collections.abc import Iterator
-from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,16 +8,14 @@ import pandas as pd
 from surrobench.analysis.explain import BINDS, STEP, Explanation
 from surrobench.core.space import Variable
 from surrobench.report.advice import explanation
+from surrobench.report.chart import Chart, Layer, Panel, axis_of, even_columns, places
 from surrobench.report.digits import number, percent
 from surrobench.report.names import listed
 from surrobench.report.section import Block, Chapter, Finding, Plot, Text
-from surrobench.report.style import COLOURS, INK, label, legend, panels, short
+from surrobench.report.sections.recommended import star
+from surrobench.report.style import COLOURS
 from surrobench.report.table import Table
 from surrobench.results.design import DesignResults
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 MOST_SLICES, COLUMNS = 8, 4
 MATTERS, NEGLIGIBLE = 0.05, 0.05  # a total index that is surely above the one, or below the other
@@ -101,6 +96,7 @@ def _over_box(indices: pd.DataFrame) -> str:
 
 def _slices(explained: Explanation, output: str, names: list[str]) -> Plot:
     variables = [v for v in explained.results.problem.space.variables if v.name in names]
+    panels = [_slice(explained, output, variable) for variable in variables]
     return Plot(
         f"slices-{output}",
         f"Slices of {output} through the design",
@@ -111,50 +107,30 @@ def _slices(explained: Explanation, output: str, names: list[str]) -> Plot:
         * bool(explained.rules)
         + f" These are the {MOST_SLICES} variables with the largest effects."
         * (explained.results.problem.space.dimension > MOST_SLICES),
-        partial(_draw, explained, output, variables),
-        height=0.7 + 2.0 * math.ceil(len(variables) / COLUMNS),
+        Chart(panels, columns=even_columns(len(panels), COLUMNS), shared="y"),
     )
 
 
-def _draw(explained: Explanation, output: str, variables: list[Variable], figure: "Figure") -> None:
+def _slice(explained: Explanation, output: str, variable: Variable) -> Panel:
     (quantity,) = (each for each in explained.results.problem.outputs if each.name == output)
-    columns = math.ceil(len(variables) / math.ceil(len(variables) / COLUMNS))
-    grid = panels(figure, len(variables), columns, sharey=True)
-    for axes, variable in zip(grid, variables, strict=True):
-        _slice(axes, explained, output, variable)
-        for bound in (each for each in (quantity.low, quantity.high) if each is not None):
-            axes.axhline(bound, color=INK, lw=1, ls="--", label="limit")
-    for axes in grid[::columns]:
-        axes.set_ylabel(label(quantity))
-    drawn = {k: v for axes in grid for v, k in zip(*axes.get_legend_handles_labels(), strict=True)}
-    legend(figure, {}, drawn.values())
-
-
-def _slice(axes: "Axes", explained: Explanation, output: str, variable: Variable) -> None:
     cut, design, blue = explained.along(output, variable), explained.design, COLOURS[0]
-    x, at, y, checked = cut.values, design[variable.name], cut.predicted, np.isfinite(cut.margin)
-    margin = np.where(checked, cut.margin, np.nan)
-    if variable.unordered:
-        x, at = np.arange(len(x)), list(x).index(at)
-        names = [short(str(each), 12) for each in cut.values]
-        axes.set_xticks(x, names, rotation=30 * (sum(map(len, names)) > 16))
-        axes.set_xlim(-0.5, len(x) - 0.5)
-    elif variable.scale == "log":
-        axes.set_xscale("log")
-    elif variable.type == "integer":
-        axes.locator_params(axis="x", integer=True)
+    y, checked = cut.predicted, np.isfinite(cut.margin + cut.predicted)
+    whole = pd.DataFrame({"x": places(variable, cut.values), "y": y})
+    whole["group"] = np.cumsum(np.isnan(y))  # a line breaks wherever it has no value
+    sure = whole.assign(low=y - cut.margin, high=y + cut.margin, group=np.cumsum(~checked))[checked]
     if variable.choices or variable.levels <= 20:
-        axes.vlines(x, y - margin, y + margin, color=blue, alpha=0.25, lw=5)
-        axes.plot(x[checked], y[checked], "o", color=blue, ms=3.5)
-        if not checked.all():
-            axes.plot(
-                x[~checked], y[~checked], "o", color=blue, mfc="white", ms=3.5, label="unchecked"
-            )
+        layers = [
+            Layer("dot", sure, colour=blue, size=0.8),
+            Layer("ring", whole[~checked], "unchecked", blue, size=0.8),
+        ]
     else:
-        axes.fill_between(x, y - margin, y + margin, color=blue, alpha=0.2, lw=0)
-        axes.plot(x, y, ":", color=blue, lw=1)
-        axes.plot(x, np.where(checked, y, np.nan), color=blue, label="model")
-    axes.plot(
-        at, design[output], "*", color=COLOURS[1], ms=12, mec="white", mew=0.5, label="design"
-    )
-    axes.set_xlabel(label(variable))
+        layers = [
+            Layer("line", whole, colour=blue, line=":", size=0.7),
+            Layer("line", sure, "model", blue),
+        ]
+    bounds = [each for each in (quantity.low, quantity.high) if each is not None]
+    layers += [
+        Layer("rule", {"y": bounds}, "limit", line="--", size=0.7),
+        star(places(variable, [design[variable.name]])[0], design[output], "design"),
+    ]
+    return Panel(layers, axis_of(variable), axis_of(quantity), height=2.1)

@@ -10,10 +10,10 @@ import pandas as pd
 from surrobench.metrics.prediction import r_squared
 from surrobench.report import field_plots
 from surrobench.report.section import Block, Plot, Text, chapter_of
+from surrobench.report.style import DRAWN, Look, crowding, looks
 from surrobench.report.table import Table
 from surrobench.results.accuracy import AccuracyResults
 
-MOST_DRAWN = 8  # methods
 ERRORS = {
     "rmse": "RMSE", "truncation_rmse": "truncation", "regression_rmse": "regression",
     "peak_error": "at the peak", "max_error": "largest", "nrmse": "relative",
@@ -37,7 +37,7 @@ def section(results: AccuracyResults) -> Iterator[Block]:
                     "same training runs. Methods without this note saw only the last.",
                     "note",
                 )
-        yield from _plots(name, output, dict(list(samples.items())[:MOST_DRAWN]))
+        yield from _plots(name, output, dict(list(samples.items())[:DRAWN]), looks(results))
 
 
 def _samples(results: AccuracyResults, runs: pd.DataFrame) -> dict[str, Any]:
@@ -70,8 +70,10 @@ def _errors(name: str, output: str, runs: pd.DataFrame, unit: str) -> Table:
     )
 
 
-def _plots(name: str, output: str, samples: dict[str, Any]) -> Iterator[Block]:
-    best = next(iter(samples.values()))
+def _plots(
+    name: str, output: str, samples: dict[str, Any], look: dict[str, Look]
+) -> Iterator[Block]:
+    best, methods = next(iter(samples.values())), {method: look[method] for method in samples}
     if "field" in best:
         yield Plot(
             f"fields-{name}",
@@ -84,27 +86,24 @@ def _plots(name: str, output: str, samples: dict[str, Any]) -> Iterator[Block]:
         yield Plot(
             f"histories-{name}",
             f"A test run of {output}",
-            "Above, the simulation and the best method. Below, each method's error with its 95 % "
-            "band (if it has one), which should hold zero, and the error that its modes would "
-            "leave with exact coefficients.",
-            partial(field_plots.curves, samples=samples),
-            height=2.2 + 1.1 * len(samples),
+            "The simulation with each method's prediction, and their errors. A method's 95 % band, "
+            "if it has one, should hold zero. A dotted line is the error that its modes would "
+            "leave with exact coefficients." + crowding(len(samples)),
+            field_plots.curves(samples, methods),
         )
     if "training" in best:
         yield Plot(
             f"training-{name}",
             f"Training histories of {next(iter(best['curves']))}",
             "Runs differ in duration. Time is divided by it, to give snapshots of one length.",
-            partial(field_plots.training, sample=best),
-            height=2.6,
+            field_plots.training(best),
         )
     yield Plot(
         f"singular-values-{name}",
         f"Singular values of {output}",
         "Of the training snapshots, over the largest. Without centring the first mode is "
         "mostly the mean, so its large share says little of how runs differ.",
-        partial(field_plots.singular_values, sample=best),
-        height=2.6,
+        field_plots.singular_values(best),
     )
     found = {m: s["coefficients"] for m, s in samples.items() if "coefficients" in s}
     if found := {m: pairs for m, pairs in found.items() if np.size(pairs["test"])}:
@@ -112,8 +111,7 @@ def _plots(name: str, output: str, samples: dict[str, Any]) -> Iterator[Block]:
             f"coefficients-{name}",
             f"The first coefficient of {output}",
             "Predicted against true, standardised. With a basis a probe, of the first probe.",
-            partial(field_plots.coefficients, found=found),
-            height=0.5 + 2.1 * ((len(found) + 3) // 4),
+            field_plots.coefficients(found, methods),
         )
         yield _coefficient_scores(name, output, found)
 
@@ -132,7 +130,7 @@ def _coefficient_scores(name: str, output: str, found: dict[str, Any]) -> Table:
     return Table(
         f"coefficients-{name}",
         f"R² of the leading coefficients of {output}",
-        "On the training set that is drawn above. Far lower on test runs means overfitting.",
+        "With the largest training set. Far lower on test runs means overfitting.",
         frame[["method", *sorted(frame.columns[1:])]],
         folded=True,
     )

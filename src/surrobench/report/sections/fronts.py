@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import partial
-from typing import TYPE_CHECKING
 
 import moocore
 import numpy as np
@@ -12,18 +10,21 @@ import pandas as pd
 from surrobench.analysis.standings import Standings
 from surrobench.core.definition import Definition
 from surrobench.core.types import Array
-from surrobench.report.digits import number
+from surrobench.report.chart import Axis, Chart, Layer, Panel, axis_of
 from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.sections.designs import best_designs, objectives, picks
 from surrobench.report.sections.progress import optimised
-from surrobench.report.style import GREY, INK, Look, chosen, label, legend, looks, panels, short
+from surrobench.report.style import (
+    DRAWN,
+    Look,
+    crowding,
+    ranked_looks,
+)
+from surrobench.results.base import stack
 from surrobench.results.optimisation.quality import normalised
 from surrobench.results.optimisation.results import OptimisationResults, Scales
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
+SHARES = 0.25, 0.5, 0.75  # of a method's runs
 LINES = 60  # designs in a panel of parallel coordinates
 
 
@@ -34,29 +35,28 @@ def section(results: OptimisationResults) -> Iterator[Block]:
             continue
         yield chapter_of(name)
         problem, scales = results.problems[name], results.scales[name]
-        drawn = {method: looks(results)[method] for method in chosen(results, ranked)}
-        some = f" Only {len(drawn)} of the methods are drawn." * (len(drawn) < len(ranked.medians))
+        methods = ranked_looks(results, ranked)
         if len(problem.objectives) == 2:
             shapes = " The numbered shapes are among the best designs of all runs."
-            yield Plot(
-                f"fronts-{name}",
-                "Fronts",
-                "Attainment surfaces: half of a method's runs found a design at least as good as "
-                "any point on its line. A band (of the first and last, where there are many) runs "
-                "from what a quarter of the runs attained to what three quarters did."
-                f"{shapes if problem.outline else ''}{some}",
-                partial(_attainment, problem, scales, fronts, runs, drawn),
-                height=5.4 if problem.outline else 4.6,
+            caption = (
+                "The trade-off that each method typically finds: half of its runs found a design "
+                "at least as good as any point on its line (the median attainment surface). Its "
+                "band runs from what a quarter of the runs attained to what three quarters did."
+                f"{crowding(len(methods))}{shapes if problem.outline else ''}"
             )
+            chart = _attainment(problem, scales, fronts, runs, methods)
         else:
-            yield Plot(
-                f"fronts-{name}",
-                "Fronts",
+            caption = (
                 f"Each line is a design (at most {LINES}) on the front of the method's median run. "
-                f"0 is an objective's ideal and 1 its nadir, so lower is better.{some}",
-                partial(_parallel, problem, scales, fronts, ranked, drawn),
-                height=0.6 + 1.7 * math.ceil(len(drawn) / 2),
+                "Each objective is scaled so that 0 is its best value on the reference front and 1 "
+                f"its worst.{first_few(len(methods))}"
             )
+            chart = _parallel(problem, scales, fronts, ranked, methods)
+        yield Plot(f"fronts-{name}", "Fronts", caption, chart)
+
+
+def first_few(methods: int) -> str:
+    return f" The first {DRAWN} of the methods are drawn." * (methods > DRAWN)
 
 
 def median_seed(ranked: Standings, method: str) -> int:
@@ -70,48 +70,42 @@ def _attainment(
     scales: Scales,
     fronts: pd.DataFrame,
     runs: pd.DataFrame,
-    drawn: dict[str, Look],
-    figure: "Figure",
-) -> None:
-    if problem.outline:
-        strip, axes = figure.subplots(2, height_ratios=(1, 5.5))
-    else:
-        axes = figure.subplots()
+    methods: dict[str, Look],
+) -> Chart:
     signs, seeds = problem.signs, runs.groupby("method").size()
     surfaces = {}
-    for method, own in fronts[fronts["method"].isin(list(drawn))].groupby("method"):
+    for method, own in fronts[fronts["method"].isin(list(methods))].groupby("method"):
         # A run with no front attains nothing, but still counts.
         sets, found = pd.factorize(own["seed"])
-        for share in (0.25, 0.5, 0.75):
+        for share in SHARES:
             if (needed := math.ceil(share * seeds[method])) <= len(found):
                 level = 100 * (needed - 0.5) / len(found)
                 points = moocore.eaf(objectives(problem, own) * signs, sets, percentiles=[level])
                 surfaces[method, share] = points[np.argsort(points[:, 0]), :2]
-    halves = [points for (_, share), points in surfaces.items() if share == 0.5]
+    drawn = list(methods)[:DRAWN]
+    halves = [each for (m, share), each in surfaces.items() if share == 0.5 and m in drawn]
     seen = np.vstack([scales.front * signs, *(halves or surfaces.values())])
     edge = seen.max(axis=0) + 0.06 * np.ptp(seen, axis=0)
-    x = np.unique(np.r_[edge[0], *(points[:, 0] for points in surfaces.values())])
-    x = x[x <= edge[0]]
-    banded = list(drawn) if len(drawn) <= 3 else list(drawn)[:: len(drawn) - 1]
-    for method, look in reversed(drawn.items()):
-        best, worst = (_heights(surfaces.get((method, s)), x, edge) for s in (0.25, 0.75))
-        turns = np.diff([best, worst], prepend=np.nan).any(axis=0) | (x == edge[0])
-        if method in banded:
-            axes.fill_between(
-                x[turns] * signs[0], best[turns] * signs[1], worst[turns] * signs[1],
-                step="post", color=look.colour, alpha=0.15, lw=0,
-            )  # fmt: skip
-        if (points := surfaces.get((method, 0.5))) is not None:
-            steps = np.vstack([(points[0, 0], edge[1]), points, (edge[0], points[-1, 1])]) * signs
-            axes.plot(
-                *steps.T, drawstyle="steps-post", color=look.colour, ls=look.line,
-                marker=look.marker, markevery=[1, len(steps) // 2, -2],
-            )  # fmt: skip
-    others = [] if scales.pooled_front else draw_reference(axes, scales)
-    axes.set(xlabel=goal_label(problem, 0), ylabel=goal_label(problem, 1))
+    stairs = [_stairs(m, [surfaces.get((m, s)) for s in SHARES], edge, signs) for m in methods]
+    layers = [Layer("step", pd.concat(stairs))]
+    layers += [] if scales.pooled_front else [reference(scales)]
+    panels = [Panel(layers, goal_axis(problem, 0), goal_axis(problem, 1), height=4.2)]
     if problem.outline:
-        _shapes(problem, picks(problem, best_designs(problem, fronts)), strip, axes)
-    legend(figure, drawn, others)
+        designs = picks(problem, best_designs(problem, fronts))
+        x, y = objectives(problem, designs).T
+        layers.append(Layer("ring", {"x": x, "y": y, "text": designs.index.astype(str)}, size=1.2))
+        panels.insert(0, _shapes(problem, designs.iloc[np.argsort(x)]))
+    return Chart(panels, methods)
+
+
+def _stairs(method: str, surfaces: list[Array | None], edge: Array, signs: Array) -> pd.DataFrame:
+    """The middle surface, with the others as its band. They are minimised, and end at `edge`."""
+    x = np.unique(np.r_[edge[0], *(each[:, 0] for each in surfaces if each is not None)])
+    x = x[x <= edge[0]]
+    best, middle, worst = (_heights(each, x, edge) for each in surfaces)
+    heights = np.column_stack([np.where(middle < edge[1], middle, np.nan), best, worst])
+    stairs = pd.DataFrame(heights * signs[1], columns=["y", "low", "high"])
+    return stairs.assign(x=x * signs[0], method=method)[best < edge[1]]
 
 
 def _heights(points: Array | None, x: Array, edge: Array) -> Array:
@@ -123,42 +117,32 @@ def _heights(points: Array | None, x: Array, edge: Array) -> Array:
     )
 
 
-def draw_reference(axes: "Axes", scales: Scales) -> list[object]:
+def reference(scales: Scales) -> Layer:
     """As dots, since a front may have gaps."""
-    points = scales.front[np.argsort(scales.front[:, 0])][:: len(scales.front) // 150 + 1]
+    x, y = scales.front[np.argsort(scales.front[:, 0])][:: len(scales.front) // 150 + 1].T
     name = "front of all runs" if scales.pooled_front else "reference front"
-    return list(axes.plot(*points.T, ".", color=INK, markersize=1.6, label=name, zorder=1.5))
+    return Layer("dot", {"x": x, "y": y}, name, size=0.4)
 
 
-def goal_label(problem: Definition, j: int) -> str:
+def goal_axis(problem: Definition, j: int) -> Axis:
     each = problem.objectives[j]
-    return f"{label(each)}, to {'maximise' if each.goal == 'max' else 'minimise'}"
+    return Axis(f"{axis_of(each).label}, to {'maximise' if each.goal == 'max' else 'minimise'}")
 
 
-def _shapes(problem: Definition, designs: pd.DataFrame, strip: "Axes", axes: "Axes") -> None:
-    """Outlines to one scale in a row above the front, each tied by its number to its place."""
+def _shapes(problem: Definition, designs: pd.DataFrame) -> Panel:
+    """Outlines to one scale in a row, each tied by its number to its place on the front."""
     assert problem.outline
-    names = [each.name for each in problem.variables]
-    places = objectives(problem, designs)
-    for slot, i in enumerate(np.argsort(places[:, 0])):
-        design = designs.iloc[i]
-        outline = problem.outline(design[names].to_dict())
-        width = np.ptp(outline[:, 0])
-        x = outline[:, 0] - outline[:, 0].min() + 1.12 * width * slot
-        strip.fill(x, outline[:, 1], facecolor="#dfe6ee", edgecolor=INK, lw=0.8)
-        values = ", ".join(map(number, places[i]))
-        strip.annotate(
-            f"no. {design.name}: {values}", (x.mean(), 0), xycoords=("data", "axes fraction"),
-            xytext=(0, -3), textcoords="offset points", ha="center", va="top", fontsize=8,
-        )  # fmt: skip
-        axes.annotate(
-            str(design.name), places[i], xytext=tuple(-9 * problem.signs),
-            textcoords="offset points", ha="center", va="center", fontsize=8, fontweight="bold",
-        )  # fmt: skip
-    axes.plot(*places.T, "o", color=INK, markerfacecolor="white", zorder=3)
-    strip.set_aspect("equal")
-    strip.margins(0.01, 0.15)
-    strip.set_axis_off()
+    values = designs[[each.name for each in problem.variables]].to_dict("index")
+    outlines = {number: problem.outline(design) for number, design in values.items()}
+    width = max(np.ptp(each[:, 0]) for each in outlines.values())
+    shapes = stack(
+        {"group": number, "x": x - x.min() + 1.12 * width * slot, "y": y}
+        for slot, (number, (x, y)) in enumerate((k, each.T) for k, each in outlines.items())
+    )
+    middles = shapes.groupby("group")["x"].mean()
+    names = {"x": middles, "y": shapes["y"].min() - 0.12 * width}
+    names["text"] = [f"no. {number}" for number in middles.index]
+    return Panel([Layer("shape", shapes), Layer("text", names)], height=0.7)
 
 
 def _parallel(
@@ -166,19 +150,14 @@ def _parallel(
     scales: Scales,
     fronts: pd.DataFrame,
     ranked: Standings,
-    drawn: dict[str, Look],
-    figure: "Figure",
-) -> None:
-    from matplotlib.collections import LineCollection
-
-    names = [short(each.name, 14) for each in problem.objectives]
-    grid = panels(figure, len(drawn), columns=2, sharex=True, sharey=True)
-    for axes, (method, look) in zip(grid, drawn.items(), strict=True):
+    methods: dict[str, Look],
+) -> Chart:
+    across, panels = Axis(levels=[each.name for each in problem.objectives]), []
+    for method in methods:
         own = fronts[(fronts["method"] == method) & (fronts["seed"] == median_seed(ranked, method))]
         values = normalised(objectives(problem, own), scales)[:: len(own) // LINES + 1]
-        lines = [list(enumerate(row)) for row in values]
-        axes.add_collection(LineCollection(lines, color=look.colour, lw=0.7, alpha=0.6))
-        axes.set_xticks(range(len(names)), names)
-        axes.grid(axis="x", color=GREY)
-        axes.set_title(short(method))
-        axes.autoscale()
+        design, objective = np.indices(values.shape).reshape(2, -1)
+        lines = {"method": method, "group": design, "x": objective, "y": values.ravel()}
+        layers = [Layer("line", lines, line="-", size=0.6)]
+        panels.append(Panel(layers, across, Axis("scaled value"), method, 1.9, method))
+    return Chart(panels, methods, columns=2, shared="xy")

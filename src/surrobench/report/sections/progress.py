@@ -1,24 +1,27 @@
 """Optimisation: what each method reached and spent, and how its quality grew with the calls."""
 
 from collections.abc import Iterator
-from functools import partial
-from typing import TYPE_CHECKING, Literal
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from surrobench.analysis.saving import baseline_of, savings
 from surrobench.analysis.standings import Standings, standings
+from surrobench.report.chart import Axis, Chart, Layer, Panel
 from surrobench.report.digits import number
 from surrobench.report.names import direction, measure_of
 from surrobench.report.section import Block, Plot, chapter_of
-from surrobench.report.style import DRAWN, FAINT, chosen, label, legend, looks
+from surrobench.report.sections.seeds import score_axis
+from surrobench.report.style import (
+    DRAWN,
+    crowding,
+    ranked_looks,
+)
 from surrobench.report.table import Table
+from surrobench.results.base import stack
 from surrobench.results.optimisation.results import OptimisationResults
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 STEPS = 200  # along a curve; more could not be seen
 INDICES: dict[str, tuple[str, Literal["min", "max"]]] = {
@@ -52,20 +55,6 @@ def section(results: OptimisationResults) -> Iterator[Block]:
         if np.isfinite(list(ranked.medians.values())).any():
             yield _plot(results, problem, ranked)
         yield _effort(results, problem, ranked, runs)
-
-
-def _plot(results: OptimisationResults, problem: str, ranked: Standings) -> Plot:
-    return Plot(
-        f"progress-{problem}",
-        "Quality against calls",
-        f"The {measure_of(results, ranked.contest)} of what has truly been evaluated so far "
-        f"({direction(ranked.contest)}). A line is the median over seeds, and its band holds the "
-        "middle half of them."
-        + f" Grey lines are the methods past the first {DRAWN}."
-        * (len(ranked.medians) > DRAWN),
-        partial(_draw, results, problem, ranked),
-        height=4.2,
-    )
 
 
 def _indices(
@@ -120,41 +109,37 @@ def _effort(
     return Table(f"effort-{problem}", "Effort, and calls saved", caption, frame.reset_index())
 
 
-def _zoom(axes: "Axes", progress: pd.DataFrame, higher_is_better: bool) -> None:
-    """Cut off the first tenth's poor values, which would squeeze all that follows."""
-    late = progress.iloc[:, progress.shape[1] // 10 :].to_numpy()
-    if len(late := late[np.isfinite(late)]) and np.ptp(late):
-        low, high = np.quantile(late, [0.02, 1] if higher_is_better else [0, 0.98])
-        pad = 0.04 * (high - low or np.ptp(late))
-        axes.set_ylim(low - pad, high + pad)
-
-
-def _draw(results: OptimisationResults, problem: str, ranked: Standings, figure: "Figure") -> None:
-    contest, axes = ranked.contest, figure.subplots()
-    progress, look = results.progress(problem, contest.measure), looks(results)
+def _plot(results: OptimisationResults, problem: str, ranked: Standings) -> Plot:
+    contest, methods = ranked.contest, ranked_looks(results, ranked)
+    progress, measure = results.progress(problem, contest.measure), measure_of(results, contest)
     calls = np.unique(np.linspace(1, progress.shape[1], STEPS).round().astype(int))
-    drawn = {method: look[method] for method in chosen(results, ranked)}
-    for i, method in reversed(list(enumerate(ranked.medians))):  # the leader on top
-        curves = np.maximum(progress.loc[method].to_numpy()[:, calls - 1], contest.floor or -np.inf)
-        line = np.median(curves, axis=0)
-        if method not in drawn:
-            axes.plot(calls, line, color=FAINT, lw=1, zorder=0.9)
-            continue
-        colour, marker, dashes = drawn[method]
-        low = np.quantile(curves, 0.25, axis=0, method="lower")
-        high = np.quantile(curves, 0.75, axis=0, method="higher")
-        axes.fill_between(
-            calls, low, high, color=colour, alpha=0.15 if len(drawn) < 5 else 0.09, lw=0
-        )
-        every = max(len(calls) // 6, 1)
-        marked = slice(len(calls) - 1 - i * every // DRAWN % every, None, -every)
-        axes.plot(calls, line, color=colour, ls=dashes, marker=marker, markevery=marked)
-    if contest.floor is not None:
-        axes.set_yscale("log")
-    else:
-        _zoom(axes, progress.loc[list(drawn)], contest.higher_is_better)
-    objective = results.stored.problem(problem).objectives[0]
-    ylabel = label(objective) if contest.measure == "best" else measure_of(results, contest)
-    axes.set(xlabel="simulator calls", ylabel=ylabel, xlim=(0, None))
-    axes.locator_params(axis="x", integer=True)
-    legend(figure, drawn)
+    curves = []
+    for method in methods:
+        runs = np.maximum(progress.loc[method].to_numpy()[:, calls - 1], contest.floor or -np.inf)
+        curves.append({
+            "method": method, "x": calls, "y": np.median(runs, axis=0),
+            "low": np.quantile(runs, 0.25, axis=0, method="lower"),
+            "high": np.quantile(runs, 0.75, axis=0, method="higher"),
+        })  # fmt: skip
+    y = score_axis(results, contest)
+    if not y.log:
+        y = replace(y, limits=_zoom(progress.loc[list(methods)[:DRAWN]], contest.higher_is_better))
+    x = Axis(results.stored.problem(problem).effort, limits=(0, None), integer=True)
+    return Plot(
+        f"progress-{problem}",
+        "Quality against calls",
+        f"The {measure} of the designs simulated so far ({direction(contest)}). A line is the "
+        "median of a method's runs, and its band holds the middle half of them."
+        + crowding(len(methods)),
+        Chart([Panel([Layer("line", stack(curves))], x, y, height=3.8)], methods),
+    )
+
+
+def _zoom(progress: pd.DataFrame, higher_is_better: bool) -> tuple[float | None, float | None]:
+    """Limits that cut off the first tenth's poor values, which would squeeze all that follows."""
+    late = progress.iloc[:, progress.shape[1] // 10 :].to_numpy()
+    if not len(late := late[np.isfinite(late)]) or not np.ptp(late):
+        return None, None
+    low, high = np.quantile(late, [0.02, 1] if higher_is_better else [0, 0.98])
+    pad = 0.04 * (high - low or np.ptp(late))
+    return low - pad, high + pad

@@ -8,8 +8,9 @@ from surrobench.analysis.standings import Standings, standings, summary
 from surrobench.metrics.median import median_interval
 from surrobench.report import race
 from surrobench.report.digits import number
-from surrobench.report.names import direction, measure_of, title
+from surrobench.report.names import direction, measure_of
 from surrobench.report.section import Block, Chapter, chapter_of
+from surrobench.report.sections.seeds import conditions
 from surrobench.report.table import Table
 from surrobench.report.verdict import verdicts
 from surrobench.results.base import Results
@@ -85,7 +86,7 @@ def ranking_table(results: Results, ranked: Standings) -> Table:
         columns.append(frame["note"])
     return Table(
         f"ranking-{contest.name}",
-        "Ranking" if len(contest.labels) == 1 else f"Ranking on {title(contest)}",
+        "Ranking" if len(contest.labels) == 1 else f"Ranking for {conditions(contest)}",
         caption,
         pd.concat(columns, axis=1).reset_index(drop=True),
         better={median: "max" if contest.higher_is_better else "min"},

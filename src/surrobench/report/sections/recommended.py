@@ -1,24 +1,28 @@
 """One run: the design that it recommends, its front, and how it got there."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from surrobench.core.definition import Output
 from surrobench.report.advice import finding
+from surrobench.report.chart import Axis, Chart, Layer, Panel, axis_of, even_columns
 from surrobench.report.section import Block, Chapter, Plot
 from surrobench.report.sections.designs import _draw, _selig
-from surrobench.report.style import COLOURS, FAINT, GREY, label, legend, panels
+from surrobench.report.sections.explorer import of_run
+from surrobench.report.style import (
+    COLOURS,
+    FAINT,
+    GREY,
+)
 from surrobench.report.table import MAX_ROWS, Table
 from surrobench.results.design import DesignResults
 from surrobench.storage.calls import Call
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 MOST_PAIRS = 6
 
@@ -44,8 +48,8 @@ def _found(results: DesignResults, design: pd.Series) -> Iterator[Block]:
         caption += (
             " The front is drawn at its estimates, and other calls as they were read." * noisy
         )
-        height = 4.2 if len(pairs) == 1 else 0.6 + 2.7 * -(-len(pairs) // 3)
-        yield Plot("front", "The front", caption, partial(_front, results, pairs), height)
+        panels = [_front(results, design, x, y, 2.7 if pairs[1:] else 3.8) for x, y in pairs]
+        yield Plot("front", "The front", caption, Chart(panels, columns=even_columns(len(pairs))))
     yield _table(results)
     values = {each.name: design[each.name] for each in problem.variables}
     if problem.outline:
@@ -53,13 +57,15 @@ def _found(results: DesignResults, design: pd.Series) -> Iterator[Block]:
     if problem.draw:
         draw = partial(_draw, problem, values)
         yield Plot("design", "The design", "As the problem itself draws it.", draw, foreign=True)
+    yield of_run(results, design)
     if results.runs["evaluations"].iloc[0]:
         caption = (
-            "The hypervolume of the front so far, with each objective scaled to the front."
+            "The hypervolume of the front so far: how much of the objectives' space its designs "
+            "beat, with each objective scaled to the front. Higher is better."
             if several
             else f"Each call, and the best feasible {'estimate' if noisy else 'value'} so far."
         )
-        yield Plot("progress", "Progress", caption, partial(_progress, results))
+        yield Plot("progress", "Progress", caption, Chart([_progress(results, design)]))
 
 
 def _table(results: DesignResults) -> Table:
@@ -86,62 +92,64 @@ def _table(results: DesignResults) -> Table:
     )  # fmt: skip
 
 
-def _calls(axes: "Axes", calls: pd.DataFrame, x: str, y: str) -> None:
-    for feasible, marker, name in ((True, "o", "feasible"), (False, "x", "infeasible")):
-        if len(rows := calls[(calls["feasible"] == feasible) & calls[y].notna()]):
-            colour = GREY if feasible else "#b4bbc4"
-            axes.plot(
-                rows[x],
-                rows[y],
-                marker,
-                color=colour,
-                ms=3.5,
-                label=name,
-                rasterized=len(rows) > 2000,
-            )
+def star(x: float, y: float, name: str = "recommended") -> Layer:
+    return Layer("dot", {"x": [x], "y": [y]}, name, COLOURS[1], "*", size=3)
 
 
-def _mark(axes: "Axes", x: float, y: float) -> None:
-    axes.plot(x, y, "*", color=COLOURS[1], ms=15, mec="white", mew=0.6, label="recommended")
+def _dots(calls: pd.DataFrame, x: pd.Series, y: str) -> pd.DataFrame:
+    return pd.DataFrame({"x": x, "y": calls[y], "note": "call " + calls["evaluation"].astype(str)})
 
 
-def _front(results: DesignResults, pairs: list[tuple[Any, Any]], figure: "Figure") -> None:
-    front, design = results.fronts, results.design
-    assert design is not None
-    for axes, (x, y) in zip(panels(figure, len(pairs)), pairs, strict=True):
-        _calls(axes, results.calls, x.name, y.name)
-        axes.plot(front[x.name], front[y.name], "o", color=COLOURS[0], label="front")
-        _mark(axes, design[x.name], design[y.name])
-        axes.set(xlabel=label(x), ylabel=label(y))
-        for name, limits in ((x.name, axes.set_xlim), (y.name, axes.set_ylim)):
-            low, high = front[name].min(), front[name].max()
-            if extent := high - low:  # poor designs would squeeze the front
-                low = max(low - 0.5 * extent, min(low, results.calls[name].min()))
-                high = min(high + 0.5 * extent, max(high, results.calls[name].max()))
-                limits(low - 0.05 * extent, high + 0.05 * extent)
-    legend(figure, {}, figure.axes[0].lines)
+def _calls(calls: pd.DataFrame, x: pd.Series, y: str) -> list[Layer]:
+    dots = _dots(calls, x, y)
+    return [
+        Layer("ring", dots[~calls["feasible"]], "infeasible", GREY, size=0.7),
+        Layer("dot", dots[calls["feasible"]], "feasible", GREY, size=0.8),
+    ]
 
 
-def _progress(results: DesignResults, figure: "Figure") -> None:
-    axes, problem, design = figure.subplots(), results.problem, results.design
-    assert design is not None
+def _front(results: DesignResults, design: pd.Series, x: Output, y: Output, height: float) -> Panel:
+    front, calls = results.fronts, results.calls
+
+    def near_the_front(each: Output) -> Axis:
+        """Poor designs would squeeze it."""
+        low, high = front[each.name].min(), front[each.name].max()
+        if not (extent := high - low):
+            return axis_of(each)
+        low = max(low - 0.5 * extent, min(low, calls[each.name].min()))
+        high = min(high + 0.5 * extent, max(high, calls[each.name].max()))
+        return replace(axis_of(each), limits=(low - 0.05 * extent, high + 0.05 * extent))
+
+    layers = [
+        *_calls(calls, calls[x.name], y.name),
+        Layer("dot", _dots(front, front[x.name], y.name), "front", COLOURS[0], size=1.1),
+        star(design[x.name], design[y.name]),
+    ]
+    return Panel(layers, near_the_front(x), near_the_front(y), height=height)
+
+
+def _progress(results: DesignResults, design: pd.Series) -> Panel:
+    problem = results.problem
     calls = results.evaluations[results.evaluations["evaluation"] > 0]
-    curve = results.curves.iloc[: len(calls)]
+    spent = pd.Series(np.cumsum(problem.costs(calls)), calls["evaluation"])
+    curve = results.curves[results.curves["evaluation"] < spent.max() + 1]
+    failed = spent[calls["failure"].to_numpy() != ""]
+    layers = [Layer("rule", {"x": failed}, "failed", FAINT, size=2)]
     if len(problem.objectives) > 1:
-        axes.step(curve["evaluation"], curve["hypervolume"], where="post", color=COLOURS[0])
-        axes.set_ylabel("hypervolume")
+        y, steps = Axis("hypervolume"), {"x": curve["evaluation"], "y": curve["hypervolume"]}
+        layers.append(Layer("step", steps, colour=COLOURS[0]))
     else:
         (objective,), (sign,) = problem.objectives, problem.signs
-        _calls(axes, calls, "evaluation", objective.name)
-        axes.step(curve["evaluation"], curve["best"], where="post", color=COLOURS[0], label="best")
-        _mark(axes, design["evaluation"], design[objective.name])
-        axes.set_ylabel(label(objective))
+        calls = calls[problem.at_dearest(calls)]
+        layers += [
+            *_calls(calls, calls["evaluation"].map(spent), objective.name),
+            Layer("step", {"x": curve["evaluation"], "y": curve["best"]}, "best", COLOURS[0]),
+            star(spent.get(design["evaluation"], 0), design[objective.name]),
+        ]
+        y = axis_of(objective)
         values = np.r_[calls[objective.name].dropna(), design[objective.name]] * sign
         low, high = values.min(), max(np.quantile(values, 0.9), design[objective.name] * sign)
         if values.max() - low > 5 * (high - low) > 0:  # a few poor calls would squeeze the rest
-            axes.set_ylim(*sorted(sign * (low + np.array([-0.1, 2]) * (high - low))))
-    for i, call in enumerate(calls.loc[calls["failure"] != "", "evaluation"]):
-        axes.axvline(call, color=FAINT, lw=3, zorder=0.6, label="_" * bool(i) + "failed")
-    axes.set(xlabel="simulator calls", xlim=(0, None))
-    axes.locator_params(axis="x", integer=True)
-    legend(figure, {}, axes.get_legend_handles_labels()[0])
+            ends = sign * (low + np.array([-0.1, 2]) * (high - low))
+            y = replace(y, limits=(ends.min(), ends.max()))
+    return Panel(layers, Axis(problem.effort, limits=(0, None), integer=True), y, height=3.1)

@@ -1,20 +1,18 @@
 """The share of targets reached against calls: over all problems, and by group of functions."""
 
-import math
 from collections.abc import Iterator, Mapping
-from functools import partial
-from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from surrobench.analysis.targets import mean_shares, reached
+from surrobench.report.chart import Axis, Chart, Layer, Panel, even_columns
 from surrobench.report.section import Block, Plot
-from surrobench.report.style import DRAWN, FAINT, Look, legend, looks, panels
+from surrobench.report.sections.progress import STEPS
+from surrobench.report.style import crowding, looks
 from surrobench.report.table import Table
+from surrobench.results.base import stack
 from surrobench.results.optimisation.results import OptimisationResults
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 ALL = "all"
 _COCO = "A problem of COCO's with one objective has its 51 targets, regrets from 100 down to 1e-8. "
@@ -50,41 +48,31 @@ def final_shares(shares: Mapping[str, pd.DataFrame]) -> Table:
 def blocks(results: OptimisationResults, methods: list[str]) -> Iterator[Block]:
     shares = shares_by_group(results, methods)
     in_suite = all(each.group for each in reached(results))
-    draw = partial(_draw, looks(results), "calls a variable" if in_suite else "simulator calls")
-    grey = f" Grey lines are the methods past the first {DRAWN}." * (len(methods) > DRAWN)
+    look = looks(results)
+    drawn = {method: look[method] for method in methods}
+    efforts = {each.effort for each in results.problems.values()}
+    unit = efforts.pop() if len(efforts) == 1 else "cost, in calls of the dearest level"
+    x = Axis("calls a variable" if in_suite else unit, log=True)
+    grey = crowding(len(methods), bands=False)
     yield Plot(
         "targets-solved",
         "Targets reached against calls",
-        f"The share of runs and targets reached, over all problems (the run-time ECDF). {_COCO}"
-        f"{_OTHERS}{grey}",
-        partial(draw, {"": shares[ALL]}),
-        height=4.0,
+        "The share of all targets that the runs have reached, over all problems (the run-time "
+        f"ECDF); higher is better. {_COCO}{_OTHERS}{grey}",
+        Chart([_panel("", shares[ALL], x, 3.6)], drawn),
     )
-    if groups := {name: each for name, each in shares.items() if name != ALL}:
+    if groups := [_panel(name, each, x, 2.4) for name, each in shares.items() if name != ALL]:
         yield Plot(
             "targets-by-group",
             "Targets reached, by group of functions",
-            "As above, for each of COCO's groups.",
-            partial(draw, groups),
-            height=0.8 + 2.3 * math.ceil(len(groups) / 3),
+            f"The share of targets that the runs have reached in each of COCO's groups.{grey}",
+            Chart(groups, drawn, even_columns(len(groups)), shared="xy"),
         )
     if in_suite:
         yield final_shares(shares)
 
 
-def _draw(
-    look: dict[str, Look], unit: str, shares: Mapping[str, pd.DataFrame], figure: "Figure"
-) -> None:
-    methods = list(next(iter(shares.values())).columns)
-    drawn = {method: look[method] for method in methods[:DRAWN]}
-    for axes, (name, frame) in zip(panels(figure, len(shares)), shares.items(), strict=True):
-        for method in reversed(methods):
-            share = frame[method]
-            share = share[share.diff().ne(0) | (share.index == share.index[-1])]
-            colour, marker, line = drawn.get(method, Look(FAINT, "", "-"))
-            axes.step(
-                share.index, share, where="post", c=colour, ls=line, marker=marker, markevery=[-1]
-            )
-        axes.set(xscale="log", xlabel=unit, ylabel="share reached", ylim=(0, None))
-        axes.set_title(name.replace(" + ", " +\n"))
-    legend(figure, drawn)
+def _panel(title: str, shares: pd.DataFrame, x: Axis, height: float) -> Panel:
+    shares = shares.iloc[np.unique(np.geomspace(1, len(shares), STEPS).round().astype(int)) - 1]
+    lines = stack({"method": m, "x": shares.index.values, "y": shares[m].values} for m in shares)
+    return Panel([Layer("step", lines)], x, Axis("share reached", limits=(0, None)), title, height)
