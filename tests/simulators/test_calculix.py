@@ -24,6 +24,12 @@ def test_the_arm_agrees_with_beam_theory(command):
     assert even.frequency == pytest.approx(sideways, rel=0.02)
 
 
+def test_the_coarse_mesh_is_a_little_too_stiff(command):
+    Path("designs.csv").write_text("width,h1,h2,h3,mesh\n20,60,45,30,coarse\n20,60,45,30,fine\n")
+    coarse, fine = pd.read_csv(io.StringIO(command("evaluate", ARM, "designs.csv")[1])).deflection
+    assert 0.85 < coarse / fine < 0.95
+
+
 def test_a_study_drives_the_arm_within_its_rules(run_study):
     calls = run_study(problems=[str(ARM)], strategies=["ehvi"], budget=14, seeds=1).evaluations
     assert len(calls) == 14

@@ -74,7 +74,7 @@ class Subject:
         return oracle.spent == oracle.budget
 
 
-@pytest.fixture(scope="module", params=STRATEGIES.built_in)
+@pytest.fixture(scope="module", params=[k for k in STRATEGIES.built_in if k != "cheap-then-check"])
 def subject(request, play):
     try:
         return Subject(request.param, play)

@@ -76,9 +76,9 @@ class Archive:
         return total([self.budget, -self.spent, -waiting])
 
     @property
-    def calls(self) -> int:
-        """How many results there are, at all levels."""
-        return self._count + sum(each.calls for each in self.cheaper.values())
+    def count(self) -> int:
+        """How many results there are at this level."""
+        return self._count
 
     def at_level(self, level: Any) -> "Archive":
         """The archive of a fidelity level. None stands for the dearest."""

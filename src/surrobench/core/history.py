@@ -70,6 +70,7 @@ class History(Outcome):
     noisy : Whether the same design gives another answer each time.
     bands : Pairs of columns of G that bound one output from below and above.
     worst : (objectives,): the worst F that is of interest; NaN where the user gives none.
+    promising : Points that a search should start from besides the best of `X`, or None.
     seed : The run's.
     state : A dict for the strategy's own use, the same one throughout a run. A run that goes on
         from a table or a folder starts with an empty one.
@@ -91,6 +92,7 @@ class History(Outcome):
     seed: int
     state: dict[str, Any]
     audit: Callable[[Array, Array], None] = field(repr=False)
+    promising: Array | None = None
 
     def at_case(self) -> "History":
         """Only the designs that count: legal, at the held conditions, and not partial."""

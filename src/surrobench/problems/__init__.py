@@ -19,6 +19,8 @@ PROBLEMS = Registry("problem", __name__, {
     "borehole": ("analytic:borehole", "Water flow through a borehole, 8 variables"),
     "ishigami": ("analytic:ishigami", "3 variables with known Sobol indices"),
     "wing-weight": ("analytic:wing_weight", "Weight of a light aircraft's wing, 10 variables"),
+    "forrester": ("two_level:forrester", "1 variable and two fidelity levels, whose minima differ"),
+    "two-level": ("two_level:two_level", "Any built-in formula, above a good or a misleading cheap level"),
     "zdt1": ("pareto:zdt1", "2 objectives, convex front; scalable"),
     "zdt2": ("pareto:zdt2", "2 objectives, concave front; scalable"),
     "zdt3": ("pareto:zdt3", "2 objectives, front in five pieces; scalable"),

@@ -9,6 +9,7 @@ from surrobench.core.registry import Registry
 
 STRATEGIES = Registry("strategy", __name__, {
     "auto": ("auto.strategy:Auto", "Our best for any problem: global and local model-based steps"),
+    "cheap-then-check": ("cheap_then_check:CheapThenCheck", "Optimise the cheapest fidelity level, then check its best designs"),
     "random": ("random_search:RandomSearch", "Uniform random designs: the control"),
     "nsga2": ("nsga2:Nsga2", "NSGA-II on the simulator itself"),
     "nec": ("model_based.nec:NoEvolutionControl", "Fit once, evolve on the surrogate, check the final front"),

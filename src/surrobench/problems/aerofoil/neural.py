@@ -14,17 +14,28 @@ from surrobench.problems.aerofoil.polar import ANGLES, performance
 CHUNK = 8  # designs a call: the network's layers then stay in the processor's cache
 
 
-def neuralfoil_performance(designs: Columns) -> dict[str, Any]:
+def neuralfoil_performance(designs: Columns, size: str = "xlarge") -> dict[str, Any]:
     """The objectives, and the lower of NeuralFoil's confidences (0 to 1) at design and at stall."""
     rows = []
     for start in range(0, len(designs["cls"]), CHUNK):
         chunk = {name: values[start : start + CHUNK] for name, values in designs.items()}
-        for cls, cl, cd, confidence in zip(chunk["cls"], *_polars(chunk), strict=True):
+        for cls, cl, cd, confidence in zip(chunk["cls"], *_polars(chunk, size), strict=True):
             efficiency, margin, angle, failure = performance(ANGLES, cl, cd, cls)
             least = np.interp([angle, angle + margin], ANGLES, confidence).min()
             rows.append((efficiency, margin, least, failure))
     names = ("efficiency", "stall_margin", "analysis_confidence", "failure")
     return {name: [row[j] for row in rows] for j, name in enumerate(names)}
+
+
+def small_or_large(designs: Columns) -> dict[str, Any]:
+    """Each design on the network that its `model` names."""
+    answer: dict[str, Any] = {}
+    for model, size in (("small", "small"), ("large", "xlarge")):
+        rows = np.flatnonzero(designs["model"] == model)
+        own = neuralfoil_performance({name: each[rows] for name, each in designs.items()}, size)
+        for name, values in own.items():
+            answer.setdefault(name, np.empty(len(designs["model"]), object))[rows] = values
+    return answer
 
 
 def kulfan_parameters(upper: Array, lower: Array) -> Array:
@@ -46,7 +57,7 @@ def _kulfan_fit() -> Array:
     return np.linalg.pinv(np.block([[side, 0 * side, nose], [0 * side, side, nose]]))
 
 
-def _polars(designs: Columns) -> list[Array]:
+def _polars(designs: Columns, size: str) -> list[Array]:
     """CL, CD and confidence, each (designs, angles)."""
     fit = np.repeat(kulfan_parameters(*solver_section(designs)), len(ANGLES), axis=1)
     answer = _neuralfoil().get_aero_from_kulfan_parameters(
@@ -58,7 +69,7 @@ def _polars(designs: Columns) -> list[Array]:
         },
         alpha=np.tile(ANGLES, len(designs["re"])),
         Re=np.repeat(designs["re"], len(ANGLES)),
-        model_size="xlarge",
+        model_size=size,
     )
     return [answer[key].reshape(-1, len(ANGLES)) for key in ("CL", "CD", "analysis_confidence")]
 

@@ -10,7 +10,7 @@ from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.problems.aerofoil.cut_outline import CutOutline
 from surrobench.problems.aerofoil.geometry import FACTORS, outline, scored_outline
-from surrobench.problems.aerofoil.neural import neuralfoil_performance
+from surrobench.problems.aerofoil.neural import neuralfoil_performance, small_or_large
 from surrobench.problems.fronts.shipped import shipped_front
 
 CASES = {  # Reynolds number, design lift coefficient
@@ -20,6 +20,7 @@ CASES = {  # Reynolds number, design lift coefficient
     "D": (1.425e6, 0.3),
     "E": (1.425e6, 0.7),
 }
+LEVELS = {"neuralfoil": {"small": 0.05, "large": 1}, "xfoil": {"neuralfoil": 0.002, "xfoil": 1}}
 OBJECTIVES = (Output("efficiency", "max"), Output("stall_margin", "max", unit="deg"))
 
 
@@ -28,11 +29,16 @@ def reversible_aerofoil(
     re: Annotated[float, Ge(3e5), Le(1.8e6)] | None = None,
     cls: Annotated[float, Ge(0.1), Le(0.9)] | None = None,
     solver: Literal["neuralfoil", "xfoil"] = "neuralfoil",
+    fidelity: bool = False,
 ) -> Problem:
     """Maximise efficiency (lift over drag) and stall margin at a design lift coefficient.
 
     `case` sets the Reynolds number `re` and that coefficient `cls`, and either may be given to
     replace the case's. The five cases have reference fronts, on NeuralFoil only.
+
+    `fidelity` adds a cheap level, in the variable `model`: NeuralFoil under XFOIL, at a
+    five-hundredth of its cost, or a small network under NeuralFoil's large one, at a nominal
+    twentieth.
     """
     held = (re or CASES[case][0], cls or CASES[case][1])
     conditions = Variable("re", 3e5, 1.8e6, held=held[0]), Variable("cls", 0.1, 0.9, held=held[1])
@@ -47,6 +53,9 @@ def reversible_aerofoil(
         cheap=True,
         outline=CutOutline(outline, scored_outline),
     )
+    if fidelity:
+        model = Variable("model", fidelity=LEVELS[solver])
+        problem = replace(problem, variables=(*problem.variables, model), function=small_or_large)
     return _on_xfoil(problem) if solver == "xfoil" else problem
 
 

@@ -21,6 +21,7 @@ from surrobench.core.errors import SimulatorError
 from surrobench.core.hashing import digest, file_digest
 from surrobench.core.types import Design
 from surrobench.problems.aerofoil import geometry, polar
+from surrobench.problems.aerofoil.neural import neuralfoil_performance
 from surrobench.processes.program import CallFailed, Tree, pause_if_killed, run_program, scratch
 from surrobench.processes.waiting import wait_until
 from surrobench.simulators.solver import CallSolver
@@ -52,6 +53,9 @@ def xfoil_solver() -> CallSolver:
 
 def _performance(design: Design, folder: Path) -> dict[str, Any]:
     """Sweep up and down from one start after another, until the polar gives the objectives."""
+    if design.get("model") == "neuralfoil":  # the cheap fidelity level
+        answer = neuralfoil_performance({name: np.array([v]) for name, v in design.items()})
+        return {name: values[0] for name, values in answer.items()} | {"hung_sweeps": 0}
     points = geometry.scored_outline(design)
     np.savetxt(folder / "foil.dat", points, fmt="%.7f", header="section", comments="")
     with _probing:

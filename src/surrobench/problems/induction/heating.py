@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from scipy.interpolate import make_interp_spline
 from scipy.stats import qmc
 
 from surrobench.core.definition import Output
@@ -28,13 +29,18 @@ NOTES = (
     "reconstruction, so temperatures and errors cannot be compared with those of Derouiche et al.",
 )
 FIELD_INSTANTS = 10
+MESH = Variable("mesh", fidelity={"coarse": 0.05, "fine": 1})
+FINE, COARSE = (physics.STEPS, 48, 30), (50, 16, 10)  # time steps, and cells deep and across
 
 
-def induction_heating(protocol: Literal["paper", "benchmark"] | None = None) -> Problem:
+def induction_heating(
+    protocol: Literal["paper", "benchmark"] | None = None, fidelity: bool = False
+) -> Problem:
     """14 probe histories and the whole field, by frequency, absorbed power and heating time.
 
     A `protocol` fixes the runs of an accuracy study. "paper": a Latin hypercube of 15, of which
     3 are held out in turn. "benchmark": five hypercubes of 12, each tested on 30 Halton points.
+    `fidelity` adds the variable `mesh`, whose coarse level has a ninth of the cells.
     """
     mesh = tooth()
     nodes, steps = len(mesh.nodes), physics.STEPS
@@ -49,7 +55,7 @@ def induction_heating(protocol: Literal["paper", "benchmark"] | None = None) -> 
     )
     return Problem(
         "induction-heating",
-        VARIABLES,
+        (*VARIABLES, MESH) if fidelity else VARIABLES,
         outputs,
         solver("induction-heating", _call, outputs),
         notes=NOTES,
@@ -59,9 +65,20 @@ def induction_heating(protocol: Literal["paper", "benchmark"] | None = None) -> 
 
 
 def temperatures(design: Design) -> Array:
-    """(steps, nodes), from the end of the first step to the end of heating."""
+    """(steps, nodes), from the end of the first step to the end of heating.
+
+    Those of the coarse mesh are interpolated to the fine one's steps and nodes.
+    """
     frequency, power = 1000 * design["frequency_khz"], 1000 * design["power_kw"]
-    return physics.heat(tooth(), frequency, power, design["time_s"])[1:]
+    if design.get("mesh") != "coarse":
+        return physics.heat(tooth(), frequency, power, design["time_s"])[1:]
+    steps, deep, across = COARSE
+    T = physics.heat(tooth(across, deep), frequency, power, design["time_s"], steps)
+    T = T.reshape(steps + 1, deep + 1, across + 1)
+    for axis, (coarse, fine) in enumerate(zip(COARSE, FINE, strict=True)):
+        line = make_interp_spline(np.linspace(0, 1, coarse + 1), T, k=1, axis=axis)
+        T = line(np.linspace(0, 1, fine + 1))
+    return T.reshape(len(T), -1)[1:]
 
 
 def solver(name: str, call: Callable[[Design], Any], outputs: Sequence[Output]) -> CallSolver:

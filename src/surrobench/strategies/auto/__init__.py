@@ -4,6 +4,7 @@ start           the initial design
 local_step      one objective: a step in a trust `region` round the best design
 exploring_step  one objective: a global step, once local ones converge
 front_step      several objectives
+levels          with fidelity levels: which one to call, by `corrected` models of a cheap one
 outputs         the model of each output: an exact `polynomial`, or a local `process`
 process         a Gaussian process with a learnt metric: `kernel`, `likelihood` and `tune`
 """

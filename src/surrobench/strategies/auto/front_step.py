@@ -66,6 +66,8 @@ def predicted_front(models: Models, X: Array, F: Array, history: History, rng: G
     Some are kept in `history.state`, so that the next step's search goes on from them.
     """
     dimension, kept = X.shape[1], history.state.get("auto front", X)
+    if history.promising is not None:
+        kept = np.vstack([kept, history.promising])
     parents = rng.choice(np.vstack([X, kept]), NEAR)
     steps = 10 ** rng.uniform(-2.5, -0.2, (NEAR, 1)) * rng.normal(size=parents.shape)
     steps *= rng.random(parents.shape) < rng.uniform(0.2, 1, (NEAR, 1))

@@ -1,5 +1,7 @@
 """For one objective: the most promising design in a trust region round the best so far."""
 
+from typing import Any
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -21,13 +23,22 @@ FAILURE_DISTANCE = 1.5  # a step is this many times as far from a failed call as
 SAME = 1e-10  # a step shorter than this is none
 
 
-def local_step(history: History, centre: Array, rng: Generator) -> Array | None:
-    """One point of the unit cube, or None if the region has nothing new to offer."""
+def local_step(
+    history: History,
+    centre: Array,
+    rng: Generator,
+    models: list[Any] | None = None,
+    shapes: list[Model] | None = None,
+) -> Array | None:
+    """One point of the unit cube, or None if the region has nothing new to offer.
+
+    By default the `models` are fitted to the history, and also give the region its shape.
+    """
     space = history.space
-    models = [fit_output(history, j, centre) for j in range(1 + history.G.shape[1])]
+    models = models or [fit_output(history, j, centre) for j in range(1 + history.G.shape[1])]
     if len(history.pending):
         models = [each.expecting(features(space, history.pending)) for each in models]
-    region = trust_region(history, models, centre)
+    region = trust_region(history, shapes or models, centre)
     ranges = np.array([not each.choices for each in space.variables])
     X = _candidates(history, region, ranges, rng)
     scores = _scores(history, models, region, X)

@@ -9,9 +9,11 @@ from surrobench.core.history import History
 from surrobench.core.types import Array, Generator
 from surrobench.strategies.auto.exploring_step import exploring_step
 from surrobench.strategies.auto.front_step import front_step
+from surrobench.strategies.auto.levels import AutoLevels
 from surrobench.strategies.auto.local_step import local_step
 from surrobench.strategies.auto.outputs import best_row, with_exact_polynomials
 from surrobench.strategies.auto.start import star
+from surrobench.strategies.model_based.ask_tell import AskTell
 from surrobench.strategies.model_based.ei import improve
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
@@ -52,6 +54,16 @@ class Auto(ModelBased):
         if self.design_size or self.span_conditions or space.region or size > space.dimension + 1:
             return replace(self, design="lhs").initial_design(archive, size, within_budget)
         return star(space, archive.design_rng())[:size], None
+
+    def search(
+        self, archive: Archive, rng: Generator | None = None, open_ended: bool = False
+    ) -> AskTell:
+        if archive.levels and not self.span_conditions:
+            return AutoLevels(self, archive, rng, open_ended)
+        return super().search(archive, rng, open_ended)
+
+    def is_global_turn(self, history: History, centre: Array) -> bool:
+        return _is_global_turn(history, centre)
 
     def propose_without_models(self, history: History, rng: Generator) -> Array | None:
         history = history.at_case()

@@ -31,7 +31,7 @@ class Asked:
     X: Array  # (points, dimension)
     conditions: Array | None  # (points, operating conditions), where a design spans them
     predicted: Array | None  # (points, objectives), to minimise; None if no model was fitted
-    level: Any = None  # the fidelity level of a strategy's own round; None for the dearest
+    levels: tuple[Any, ...] = ()  # the fidelity level of each; empty or None for the dearest
 
     def __len__(self) -> int:
         return len(self.X)

@@ -91,7 +91,12 @@ class ModelBased(Start):
     def __call__(self, oracle: Oracle, rng: Generator) -> None:
         search = self.search(oracle, rng)  # the Oracle is its archive, so evaluating tells it
         while oracle.remaining and len(asked := search.ask()):
-            oracle.evaluate(asked.X, asked.predicted, asked.conditions, asked.level)
+            if not asked.levels:
+                oracle.evaluate(asked.X, asked.predicted, asked.conditions)
+            for level in dict.fromkeys(asked.levels):
+                rows = [i for i, each in enumerate(asked.levels) if each == level]
+                predicted = None if asked.predicted is None else asked.predicted[rows]
+                oracle.evaluate(asked.X[rows], predicted, level=level)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -32,7 +32,10 @@ def maximise(
     uniform = low + (high - low) * rng.uniform(-BEYOND, 1 + BEYOND, (UNIFORM, space.dimension))
     if space.region:  # most of those land on the rules' edge
         uniform = np.vstack([uniform[: UNIFORM // 3], space.sample(UNIFORM, rng)])
-    X = space.snap(np.clip(np.vstack([uniform, _near(_best_designs(history), rng)]), low, high))
+    centres = _best_designs(history)
+    if history.promising is not None:
+        uniform, centres = (np.vstack([each, history.promising]) for each in (uniform, centres))
+    X = space.snap(np.clip(np.vstack([uniform, _near(centres, rng)]), low, high))
     scores = np.nan_to_num(acquisition(X), nan=-np.inf)
     best = X[[scores.argmax()]]
     # Integers are first searched as reals. Then they are rounded, and the true reals adjust.

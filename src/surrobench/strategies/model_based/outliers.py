@@ -48,7 +48,7 @@ def without_outliers(history: History) -> tuple[History, list[LogTail]]:
     """The history as a strategy is to see it, and the map of each column of F and then of G."""
     values, count = np.hstack([history.F, history.G]), history.F.shape[1]
     # A search gathers its designs at the optimum, and those show no typical value.
-    spread = _spread_rows(history.X)
+    spread = spread_rows(history.X)
     design = spread[: max(np.count_nonzero(history.round == 0), 6)]
     penalised = np.zeros(len(history), dtype=bool)
     for j, y in enumerate(values.T):
@@ -78,7 +78,7 @@ def restore(F: Array, tails: list[LogTail]) -> Array:
     return np.column_stack([tail.inverse(y) for tail, y in zip(tails, F.T, strict=False)])
 
 
-def _spread_rows(X: Array) -> Array:
+def spread_rows(X: Array) -> Array:
     """The rows that are not in a cluster with an earlier one."""
     rows = np.r_[: min(len(X), SAMPLE), SAMPLE : len(X) : len(X) // SAMPLE + 1]
     near = cdist(X[rows], X[rows], "chebyshev") <= CLUSTER

@@ -49,7 +49,6 @@ class Search:
         for tables, free in ((begun.free, True), (begun.charged, False)):
             if tables:
                 self.archive.add(joined(tables), free=free)
-        self._known = len(self.archive.history)  # of the dearest level
         self.advice, self.settled = Advice(), False
         self.started, self.paid, self._spent_before = time.monotonic(), 0, self.archive.spent
         # Each with its place among the designs asked for, its stream and whether it died before.
@@ -60,7 +59,8 @@ class Search:
 
     def spend(self, strategy: Strategy) -> str:
         """Returns why the budget was not spent, or ""."""
-        rng = np.random.default_rng([self.seed, 1, self.archive.calls])
+        known = sum(each.count for each in (self.archive, *self.archive.cheaper.values()))
+        rng = np.random.default_rng([self.seed, 1, known])
         try:
             self._advise()
             if self._goes_on():
@@ -158,7 +158,6 @@ class Search:
             results = self.begun.recorder.add([call])
             self.archive.add(results)
             self.paid += 1
-            self._known += self.problem.cost_of(design) == 1
             self._advise()
             for listener in self.listeners:
                 listener()
@@ -174,7 +173,7 @@ class Search:
         self._check = self.slots.submit(look_for_noise, self.run.case)
 
     def _advise(self) -> None:
-        if (settled := self.advice.renewed(self.archive, self._known)) != self.settled:
+        if (settled := self.advice.renewed(self.archive, self.archive.count)) != self.settled:
             self.settled = settled
             self.begun.recorder.journal.write({"type": "advice", "settled": settled})
 
