@@ -95,6 +95,7 @@ def _print_problem(name: str, options: dict[str, Any]) -> None:
         facts += ["integer"] * (v.type == "integer") + ["log scale"] * (v.scale == "log")
         facts += [] if v.step is None else [f"in steps of {v.step:g}"]
         facts += [] if v.held is None else [f"a condition, held at {v.held:g}"]
+        facts += [v.description] * bool(v.description)
         print(f"  {v.name:<22}{'; '.join(facts)}")
     if problem.rules:
         print("Rules:", *problem.rules, sep="\n  ")
@@ -105,6 +106,7 @@ def _print_problem(name: str, options: dict[str, Any]) -> None:
         facts += [f"{word} {bound:g}" for word, bound in bounds if bound is not None]
         facts += [] if o.worst is None else [f"the worst of interest is {o.worst:g}"]
         facts += [f"in {o.unit}"] * bool(o.unit)
+        facts += [o.description] * bool(o.description)
         print(f"  {o.name:<22}{'; '.join(facts)}".rstrip())
     if problem.optimum is not None:
         print(f"Known optimum: {problem.optimum:.10g}")

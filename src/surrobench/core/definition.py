@@ -42,6 +42,7 @@ class Output:
     layout : A `Layout`: where and when an array's values lie.
     worst : Of an objective, the worst value that is of interest. Strategies for several objectives
         take it as their reference point. It is no constraint, and changes no score.
+    description : What it is, in a few words. Shown in reports.
     """
 
     name: str
@@ -52,6 +53,7 @@ class Output:
     shape: tuple[int, ...] = ()
     layout: Any = field(default=None, compare=False, repr=False)
     worst: float | None = None
+    description: str = field(default="", compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.goal not in ("min", "max", None):

@@ -29,7 +29,8 @@ def file_digest(file: Path) -> str:
 @cache
 def package_digest() -> str:
     """A hash of every file of this package, as this process found them."""
-    files = (each for each in _PACKAGE.rglob("*.*") if each.suffix in (".py", ".csv", ".html"))
+    suffixes = (".py", ".csv", ".html", ".css", ".js")
+    files = (each for each in _PACKAGE.rglob("*.*") if each.suffix in suffixes)
     return digest(sorted(map(file_digest, files)))
 
 

@@ -1,7 +1,7 @@
 """Variables, and the one conversion between the user's units and the unit cube."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
@@ -36,6 +36,7 @@ class Variable:
     step : Leaves only the values low, low + step, … up to high.
     fidelity : In place of a range: two or more levels of the simulator, each with the cost of a
         call, such as {"coarse": 0.1, "fine": 1}. The dearest is the truth.
+    description : What it is, in a few words. Shown in reports.
     """
 
     name: str
@@ -48,6 +49,7 @@ class Variable:
     held: float | None = None
     step: float | None = None
     fidelity: Any = ()  # kept as (level, cost) pairs, cheapest first
+    description: str = field(default="", compare=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "fidelity", checked_levels(self))

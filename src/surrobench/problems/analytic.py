@@ -188,14 +188,14 @@ def borehole(noise: NonNegative = 0.0) -> Problem:
         return 2 * np.pi * (Hu - Hl) / resistance
 
     variables = [
-        Variable("rw", 0.05, 0.15, unit="m"),  # radius of the borehole
-        Variable("r", 100, 50_000, unit="m"),  # radius of influence
-        Variable("Tu", 63_070, 115_600, unit="m²/yr"),  # upper aquifer: transmissivity, head
-        Variable("Hu", 990, 1110, unit="m"),
-        Variable("Tl", 63.1, 116, unit="m²/yr"),  # lower aquifer
-        Variable("Hl", 700, 820, unit="m"),
-        Variable("L", 1120, 1680, unit="m"),  # length and conductivity of the borehole
-        Variable("Kw", 9855, 12_045, unit="m/yr"),
+        Variable("rw", 0.05, 0.15, unit="m", description="radius of the borehole"),
+        Variable("r", 100, 50_000, unit="m", description="radius of influence"),
+        Variable("Tu", 63_070, 115_600, unit="m²/yr", description="upper aquifer's transmissivity"),
+        Variable("Hu", 990, 1110, unit="m", description="upper aquifer's head"),
+        Variable("Tl", 63.1, 116, unit="m²/yr", description="lower aquifer's transmissivity"),
+        Variable("Hl", 700, 820, unit="m", description="lower aquifer's head"),
+        Variable("L", 1120, 1680, unit="m", description="length of the borehole"),
+        Variable("Kw", 9855, 12_045, unit="m/yr", description="conductivity of the borehole"),
     ]
     best = [0.05, 50_000, 63_070, 990, 63.1, 820, 1680, 9855]
     return _problem("borehole", f, variables, best, noise)
@@ -211,16 +211,16 @@ def wing_weight(noise: NonNegative = 0.0) -> Problem:
         return 0.036 * planform * Wfw**0.0035 * q**0.006 * (Nz * Wdg) ** 0.49 + Sw * Wp
 
     variables = [
-        Variable("Sw", 150, 200, unit="ft²"),  # wing area
-        Variable("Wfw", 220, 300, unit="lb"),  # fuel in the wing
-        Variable("A", 6, 10),  # aspect ratio
+        Variable("Sw", 150, 200, unit="ft²", description="wing area"),
+        Variable("Wfw", 220, 300, unit="lb", description="fuel in the wing"),
+        Variable("A", 6, 10, description="aspect ratio"),
         Variable("sweep", -10, 10, unit="deg"),
-        Variable("q", 16, 45, unit="lb/ft²"),  # dynamic pressure at cruise
+        Variable("q", 16, 45, unit="lb/ft²", description="dynamic pressure at cruise"),
         Variable("taper", 0.5, 1),
-        Variable("tc", 0.08, 0.18),  # thickness to chord
-        Variable("Nz", 2.5, 6),  # ultimate load factor
-        Variable("Wdg", 1700, 2500, unit="lb"),  # gross weight
-        Variable("Wp", 0.025, 0.08, unit="lb/ft²"),  # paint
+        Variable("tc", 0.08, 0.18, description="thickness to chord"),
+        Variable("Nz", 2.5, 6, description="ultimate load factor"),
+        Variable("Wdg", 1700, 2500, unit="lb", description="gross weight"),
+        Variable("Wp", 0.025, 0.08, unit="lb/ft²", description="weight of the paint"),
     ]
     best = [150, 220, 6, 0, 16, 0.5, 0.18, 2.5, 1700, 0.025]
     return _problem("wing-weight", f, variables, best, noise)

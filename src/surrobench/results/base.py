@@ -175,12 +175,13 @@ def _drawable(recorded: Definition, options: dict[str, Any]) -> Definition:
 
 
 def drawn_like(recorded: Definition, live: Definition) -> Definition:
-    """The recorded problem with the live one's ways to draw, if they are the same problem."""
+    """The recorded problem with the live one's drawings and descriptions, if it is the same."""
     if [each.name for each in live.variables] != [each.name for each in recorded.variables]:
         return recorded
     outputs = live.outputs if live.outputs == recorded.outputs else recorded.outputs
+    variables = live.variables if live.variables == recorded.variables else recorded.variables
     hooks = {key: getattr(live, key) for key in ("outline", "draw", "draw_fit", "transient")}
-    return replace(recorded, outputs=outputs, **hooks)
+    return replace(recorded, variables=variables, outputs=outputs, **hooks)
 
 
 def stack(blocks: Iterable[Mapping[str, Any]]) -> pd.DataFrame:

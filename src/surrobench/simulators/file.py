@@ -92,6 +92,9 @@ def _problem(path: Path, keys: FileKeys) -> Problem:
     else:
         problem = Problem(name, tuple(variables), tuple(outputs), noisy=keys.noisy)
     decisive = keys.model_dump(exclude=_NOT_DECISIVE | {"command", "function", "depends", "table"})
+    for section in ("variables", "objectives", "constraints", "outputs"):
+        for entry in (each for each in decisive[section].values() if isinstance(each, dict)):
+            entry.pop("description", None)
     identity = digest(problem.identity, decisive)
     return replace(
         problem, identity=identity, transient=keys.transient, derived=matches, rules=keys.rules,

@@ -88,22 +88,29 @@ class FileKeys(Keys):
         return self
 
 
-class VariableKeys(Keys):
+_WORDS = {"unit", "description"}
+
+
+class QuantityKeys(Keys):
+    unit: str = ""
+    description: str = ""
+
+
+class VariableKeys(QuantityKeys):
     low: float | None = None
     high: float | None = None
     scale: Literal["linear", "log"] = "linear"
     type: Literal["real", "integer"] = "real"
     choices: Annotated[list[Any], Field(min_length=1)] | None = None
-    unit: str = ""
     held: float | None = None
     step: Positive | None = None
     fidelity: dict[str, float] | None = None
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if self.fidelity and (others := sorted(self.model_fields_set - {"fidelity", "unit"})):
+        if self.fidelity and (others := sorted(self.model_fields_set - {"fidelity", *_WORDS})):
             raise ValueError(f"give 'fidelity' or {others[0]!r}, not both")
-        if self.choices and (others := sorted(self.model_fields_set - {"choices", "unit"})):
+        if self.choices and (others := sorted(self.model_fields_set - {"choices", *_WORDS})):
             raise ValueError(f"give 'choices' or {others[0]!r}, not both")
         for each in self.choices or ():
             if not (
@@ -113,10 +120,9 @@ class VariableKeys(Keys):
         return self
 
 
-class ObjectiveKeys(Keys):
+class ObjectiveKeys(QuantityKeys):
     goal: Literal["min", "max"] | None = None
     match: Annotated[dict[str, Any], Field(min_length=1)] | None = None
-    unit: str = ""
     worst: float | None = None
 
     @model_validator(mode="after")
@@ -140,25 +146,23 @@ class TargetKeys(Keys):
         return self
 
 
-class ConstraintKeys(Keys):
+class ConstraintKeys(QuantityKeys):
     min: float | None = None
     max: float | None = None
     equal: float | None = None
     tolerance: Positive | None = None
-    unit: str = ""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        given = self.model_fields_set - {"unit"}
+        given = self.model_fields_set - _WORDS
         if not given or not (given <= {"min", "max"} or given == {"equal", "tolerance"}):
             raise ValueError("give 'min', 'max' or both, or else 'equal' with a 'tolerance'")
         return self
 
 
-class OutputKeys(Keys):
+class OutputKeys(QuantityKeys):
     pattern: str | None = None
     file: Inside | None = None
-    unit: str = ""
     shape: list[Count] = []
     history: bool = False
     match: Literal["first", "last"] = "last"
@@ -236,11 +240,12 @@ def outputs_of(keys: FileKeys) -> tuple[list[Output], dict[str, Match], dict[str
     found: dict[str, dict[str, Any]] = {}
     matches = {}
 
-    def declare(name: str, **fields: Any) -> None:
+    def declare(name: str, words: QuantityKeys | None = None, **fields: Any) -> None:
+        fields |= words.model_dump(include=_WORDS) if words else {}
         found.setdefault(name, {}).update({k: v for k, v in fields.items() if v not in ("", ())})
 
     for name, goal in _section(ObjectiveKeys, keys.objectives, "objective", "goal").items():
-        declare(name, goal=goal.goal or "min", unit=goal.unit, worst=goal.worst)
+        declare(name, goal, goal=goal.goal or "min", worst=goal.worst)
         if goal.match:
             matches[name] = Match(_section(TargetKeys, goal.match, "target", "target"))
     for name, entry in keys.constraints.items():
@@ -251,10 +256,10 @@ def outputs_of(keys: FileKeys) -> tuple[list[Output], dict[str, Match], dict[str
         if limit.equal is not None and limit.tolerance:
             low, high = limit.equal - limit.tolerance, limit.equal + limit.tolerance
         _refuse_rule(name, low, high, keys)
-        declare(name, low=low, high=high, unit=limit.unit)
+        declare(name, limit, low=low, high=high)
     listed = _section(OutputKeys, keys.outputs, "output", "pattern")
     for name, each in listed.items():
-        declare(name, unit=each.unit, shape=tuple(each.shape))
+        declare(name, each, shape=tuple(each.shape))
         if each.history:
             declare(name, layout=Layout(instants=np.arange(1, each.shape[0] + 1) / each.shape[0]))
     for match in matches.values():

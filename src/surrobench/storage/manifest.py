@@ -43,7 +43,9 @@ class RecordedRun:
 @dataclass(frozen=True, eq=False)
 class Manifest:
     kind: Kind
-    study: dict[str, Any]  # as written, with `base` relative to the folder; merged, only `name`
+    study: dict[
+        str, Any
+    ]  # as written, with `base` relative to the folder; merged, name and methods
     command: str
     versions: dict[str, str]  # of Python and the libraries; part of every run's key
     problems: dict[str, RecordedProblem]  # by label

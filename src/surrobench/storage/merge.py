@@ -13,6 +13,8 @@ from surrobench.core.errors import InputError
 from surrobench.storage.folder import MANIFEST, Stored, journal_path, open_folder, write_manifest
 from surrobench.storage.manifest import Manifest, RecordedProblem, RecordedRun
 
+_METHODS = ("strategies", "surrogates")  # kept so that the report knows what each label stands for
+
 
 def merged_manifest(sources: Sequence[Stored]) -> Manifest:
     """The manifest of all the sources' runs. A run that several hold counts once."""
@@ -47,7 +49,8 @@ def merged_manifest(sources: Sequence[Stored]) -> Manifest:
     }
     return replace(
         first.manifest,
-        study={"name": " + ".join(dict.fromkeys(each.study["name"] for each in manifests))},
+        study={"name": " + ".join(dict.fromkeys(each.study["name"] for each in manifests))}
+        | {k: [e for m in manifests for e in m.study.get(k, ())] for k in _METHODS},
         command="\n".join(dict.fromkeys(each.command for each in manifests)),
         versions=versions,
         problems={label: owner.manifest.problems[label] for label, owner in problems.items()},

@@ -143,7 +143,8 @@ def case_of(entry: Entry) -> Case:
         code = entry.code(PROBLEMS)
     identity = identity_of(problem, code)
     facts = definition_facts(problem)
-    scoring = digest(to_json([facts.pop(key) for key in _ONLY_SCORED]))
+    words = [each.pop("description") for each in (*facts["variables"], *facts["outputs"])]
+    scoring = digest(to_json([facts.pop(key) for key in _ONLY_SCORED]), words)
     splits = "" if built_in else _splits_digest(problem)
     fingerprint = digest(code, problem.identity, to_json(facts), splits)
     if entry.is_named:

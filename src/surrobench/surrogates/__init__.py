@@ -7,7 +7,7 @@ SURROGATES = Registry("surrogate", __name__, {
     "quadratic": ("polynomial:Quadratic", "A full quadratic, by least squares"),
     "polynomial": ("polynomial:Polynomial", "A polynomial of the degree that leave-one-out prefers"),
     "rbf": ("rbf:Rbf", "Radial basis functions; leave-one-out picks kernel, width and smoothing"),
-    "gp": ("gp.regressor:GaussianProcess", "Gaussian process with analytic gradients and warm starts"),
+    "gp": ("gp.regressor:GaussianProcess", "Gaussian process: a smooth fit that also gives its own uncertainty"),
     "kriging": ("gp.regressor:Kriging", "The Gaussian process with a trend"),
     "ann": ("ann:BayesianNetwork", "Neural network, Bayesian-regularised"),
     "mlp": ("mlp:Mlp", "Multilayer perceptron, by L-BFGS"),

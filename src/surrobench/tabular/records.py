@@ -98,7 +98,8 @@ def _variable(name: str, values: Array, given: Mapping[str, Any]) -> Variable:
             f"column {name!r} has {len(choices):,} different texts in {len(values):,} rows, but "
             f"choices must recur and be at most {MAX_CHOICES}; leave it out of the inputs"
         )
-    return Variable(name, choices=choices, unit=given.get("unit", ""))
+    words = {key: given[key] for key in ("unit", "description") if key in given}
+    return Variable(name, choices=choices, **words)
 
 
 def read_records(

@@ -15,12 +15,12 @@ from surrobench.core.space import Variable
 from surrobench.core.types import Array, Design
 
 FACTORS = (
-    Variable("t", 0.08, 0.13),  # thickness at mid-chord
-    Variable("r", 0.003, 0.012),  # radius of both ends
-    Variable("s", 0.85, 1.20),  # fullness of the shoulders
-    Variable("c1", 0.0, 0.08),  # camber near the ends,
-    Variable("c2", -0.02, 0.06),  # at the shoulders,
-    Variable("c3", -0.02, 0.06),  # and near mid-chord
+    Variable("t", 0.08, 0.13, description="thickness at mid-chord, in chords"),
+    Variable("r", 0.003, 0.012, description="radius of both ends, in chords"),
+    Variable("s", 0.85, 1.20, description="fullness of the shoulders"),
+    Variable("c1", 0.0, 0.08, description="camber near the ends"),
+    Variable("c2", -0.02, 0.06, description="camber at the shoulders"),
+    Variable("c3", -0.02, 0.06, description="camber near mid-chord"),
 )
 STATIONS = (1 - np.cos(np.linspace(0, np.pi, 81))) / 2
 CUT = 0.98

@@ -21,7 +21,10 @@ CASES = {  # Reynolds number, design lift coefficient
     "E": (1.425e6, 0.7),
 }
 LEVELS = {"neuralfoil": {"small": 0.05, "large": 1}, "xfoil": {"neuralfoil": 0.002, "xfoil": 1}}
-OBJECTIVES = (Output("efficiency", "max"), Output("stall_margin", "max", unit="deg"))
+OBJECTIVES = (
+    Output("efficiency", "max", description="lift over drag at the design lift coefficient"),
+    Output("stall_margin", "max", unit="deg", description="angle from the design point to stall"),
+)
 
 
 def reversible_aerofoil(
@@ -41,13 +44,19 @@ def reversible_aerofoil(
     twentieth.
     """
     held = (re or CASES[case][0], cls or CASES[case][1])
-    conditions = Variable("re", 3e5, 1.8e6, held=held[0]), Variable("cls", 0.1, 0.9, held=held[1])
+    conditions = (
+        Variable("re", 3e5, 1.8e6, held=held[0], description="Reynolds number"),
+        Variable("cls", 0.1, 0.9, held=held[1], description="design lift coefficient"),
+    )
     letter = next((letter for letter, each in CASES.items() if each == held), None)
     front = shipped_front(f"reversible-aerofoil-{letter}", 2) if letter else None
     problem = Problem(
         "reversible-aerofoil",
         FACTORS + conditions,
-        (*OBJECTIVES, Output("analysis_confidence")),
+        (
+            *OBJECTIVES,
+            Output("analysis_confidence", description="NeuralFoil's trust in its answer, 0 to 1"),
+        ),
         neuralfoil_performance,
         front=front,
         cheap=True,
@@ -67,5 +76,8 @@ def _on_xfoil(problem: Problem) -> Problem:
         note = "The ideal and the nadir are those of NeuralFoil's front; XFOIL may pass them."
         ideal, nadir = front.max(axis=0).tolist(), front.min(axis=0).tolist()
         problem = replace(problem, front=None, ideal=ideal, nadir=nadir, notes=(note,))
-    outputs = (*OBJECTIVES, Output("hung_sweeps"))
+    outputs = (
+        *OBJECTIVES,
+        Output("hung_sweeps", description="XFOIL sweeps that hung and were ended"),
+    )
     return replace(problem, outputs=outputs, function=xfoil_solver(), cheap=False)

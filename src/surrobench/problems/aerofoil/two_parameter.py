@@ -31,8 +31,16 @@ def two_parameter_airfoil(noise: NonNegative = 0.0) -> Problem:
     """
     return Problem(
         "two-parameter-airfoil",
-        (Variable("m", 0.15, 0.40), Variable("T", 0.10, 0.30)),
-        (Output("J", "min"), Output("thickness"), Output("pressure_error"), Output("lift")),
+        (
+            Variable("m", 0.15, 0.40, description="where it is thickest, in chords"),
+            Variable("T", 0.10, 0.30, description="greatest thickness, in chords"),
+        ),
+        (
+            Output("J", "min", description="mismatch in thickness and pressure"),
+            Output("thickness", description="at quarter chord"),
+            Output("pressure_error", description="RMS difference in Cp from the base section"),
+            Output("lift"),
+        ),
         _evaluate,
         optimum=OPTIMUM,
         span=1 - OPTIMUM,
