@@ -1,5 +1,7 @@
 """Verdicts that chance, a third method or a rival's crashes must not decide."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,7 +112,8 @@ def results_of(scores):
         map(range, scores.shape), names=["problem", "seed", "method"]
     )
     runs = index.to_frame(index=False).astype({"problem": str, "method": str})
-    return Results(None, runs.assign(status="done", reason=""), contests, None, None)
+    stored = SimpleNamespace(manifest=SimpleNamespace(study={}))
+    return Results(stored, runs.assign(status="done", reason=""), contests, None, None)
 
 
 def said(scores):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from selenium import webdriver
+from selenium.webdriver.common.print_page_options import PrintOptions
 from selenium.webdriver.support.wait import WebDriverWait
 
 CHROMIUM_FLAGS = [
@@ -88,7 +89,7 @@ class Page:
 
     def pdf(self):
         """The page printed on A4, not shrunk to fit."""
-        options = webdriver.common.print_page_options.PrintOptions()
+        options = PrintOptions()
         options.page_width, options.page_height, options.shrink_to_fit = 21.0, 29.7, False
         return base64.b64decode(self.driver.print_page(options))
 

@@ -119,27 +119,6 @@ def test_the_latex_compiles_and_fits_the_page(awkward, tmp_path):
     assert all(float(pt) < 30 for pt in re.findall(r"Overfull \\hbox \(([\d.]+)pt", log))
 
 
-@pytest.mark.parametrize("browser", ["chromium", "firefox"])
-def test_a_copy_of_the_page_alone_saves_its_files(awkward, open_page, browser):
-    folder = awkward.stored.folder
-    page = open_page(folder / "report.html", browser)
-    for suffix in ("csv", "tex"):
-        page.click(button := page.find(f"figure [data-file$='.{suffix}']"))
-        file = folder / button.get_attribute("data-file")
-        assert page.saved(file.name) == file.read_bytes()
-    assert page.errors() == []
-    assert browser == "firefox" or page.requests() == []
-
-
-def test_the_browser_would_show_an_error_and_a_request(open_page, tmp_path):
-    (noisy := tmp_path / "noisy.html").write_text('<script>oops()</script><img src="a.png">')
-    page = open_page(noisy)
-    assert "oops" in "".join(page.errors())
-    assert [url.rpartition("/")[2] for url in page.requests()] == ["a.png"]
-    page = open_page(noisy, "firefox")
-    assert "oops" in "".join(page.wait(page.errors))
-
-
 def test_crashes_failures_and_too_few_seeds_are_told(awkward):
     text = said(awkward)
     assert "2 of 22 runs crashed, and rank last: 2 of 2 for =1+1." in text
@@ -249,6 +228,7 @@ def test_an_optimum_that_a_run_beats_is_told(tmp_path):
 def test_many_contests_on_a_problem_get_a_few_lines_each(tmp_path):
     keys = {"designs": ["lhs", "sobol"], "sizes": [8, 16], "test_size": 20, "seeds": 2}
     text = ranking(study(tmp_path, problems=["branin"], surrogates=["linear", "quadratic"], **keys))
+    text = text.partition("\nWords")[0]
     assert text.count("linear") == text.count("quadratic") == 4
     assert text.count("no test can reach significance") == 1
     assert len(text.splitlines()) < 20

@@ -8,7 +8,7 @@ gate     freeze a study's scores, and check against them
 """
 
 from surrobench.api.gate import baseline
-from surrobench.api.reports import kept_ranking, reported, write_report
+from surrobench.api.reports import kept_ranking, rebuilt, reported
 from surrobench.api.studies import located
 
-__all__ = ["baseline", "kept_ranking", "located", "reported", "write_report"]  # for the commands
+__all__ = ["baseline", "kept_ranking", "located", "rebuilt", "reported"]  # for the commands

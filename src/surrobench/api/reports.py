@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from surrobench.core.errors import InputError
 from surrobench.core.hashing import digest
-from surrobench.storage.folder import Stored, claim, open_folder
+from surrobench.storage.folder import MANIFEST, Stored, claim, open_folder
 from surrobench.storage.keys import key
 from surrobench.study.case import Case
 from surrobench.study.entry import is_problem_file
@@ -61,18 +61,51 @@ def reported(folder: Path, cases: Sequence[Case], report: bool) -> "Results":
     return results
 
 
-def write_report(*folders: Location, out: Location | None = None) -> "Results":
+def write_report(
+    *folders: Location, out: Location | None = None, methods: str | Sequence[str] | None = None
+) -> "Results":
     """Build a folder's report again, even while it is unfinished, or merge several folders.
 
     Parameters
     ----------
     *folders : Results folders. Several must hold studies whose runs are comparable.
     out : The folder to merge into. With one folder it may be left out.
+    methods : Report on these alone, as if no other had run: their labels, as a list or with commas
+        between. That report goes into `out` or else a subfolder `methods-…`, and the full one stays
+        as it is. Several folders are first merged whole, and the subfolder is then in `out`.
 
     Returns
     -------
     The `Results` that the report shows.
     """
+    return rebuilt(folders, out, methods)[0]
+
+
+def rebuilt(
+    folders: Sequence[Location], out: Location | None, methods: str | Sequence[str] | None
+) -> tuple["Results", Path]:
+    """`write_report`, and the folder that the report is in."""
+    if methods is None:
+        return (results := _whole(folders, out)), results.stored.folder
+    from surrobench.report.build import build_report, writing
+    from surrobench.results.read import read_results
+    from surrobench.storage.selection import with_methods
+    from surrobench.tabular.export import file_name
+
+    if len(folders) != 1:
+        folders, out = [_whole(folders, out).stored.folder], None
+    results = read_results(with_methods(open_folder(Path(folders[0])), methods))
+    name = file_name("-".join(["methods", *results.runs["method"].unique()]))
+    target = results.stored.folder / name if out is None else Path(out)
+    if (target / MANIFEST).exists():
+        raise InputError(f"{target} holds results, whose own report would be lost; choose another")
+    target.mkdir(parents=True, exist_ok=True)
+    with writing(target):
+        build_report(results, target)
+    return results, target
+
+
+def _whole(folders: Sequence[Location], out: Location | None) -> "Results":
     from surrobench.report.build import writing
     from surrobench.storage.merge import copy_runs, merged_manifest
 

@@ -47,26 +47,37 @@ def run(
 
 
 def report(
-    folders: Annotated[list[Path], typer.Argument(metavar="DIR...")], out: Out = None
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Results folders.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where to write; needed to merge several.")
+    ] = None,
+    methods: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="A,B",
+            help="Report on these methods alone, in a subfolder. The full report stays.",
+        ),
+    ] = None,
 ) -> None:
     """Build a report again, even of an unfinished folder, or merge several folders into one."""
     from surrobench import api
 
-    conclude(api.write_report(*folders, out=out))
+    conclude(*api.rebuilt(folders, out, methods))
 
 
-def conclude(results: "Results") -> None:
+def conclude(results: "Results", written_to: Path | None = None) -> None:
     """Print the ranking, and exit with 1 if a run crashed."""
     from surrobench.api import kept_ranking
     from surrobench.report.terminal import ranking
 
     folder = results.stored.folder
-    print(kept_ranking(folder) or ranking(results))
+    written_to = written_to or folder
+    print(kept_ranking(written_to) or ranking(results))
     crashed = results.runs[results.runs["status"] == "crashed"]
     for row in crashed.drop_duplicates(["problem", "method"]).itertuples():
         where = f"{row.method} on {row.problem}, seed {row.seed}"
         print(f"Crashed: {where}: {row.reason}\n  traceback: {folder / row.log}", file=sys.stderr)
-    _point_to_report(folder)
+    _point_to_report(written_to)
     if len(crashed):
         raise typer.Exit(1)
 

@@ -13,9 +13,19 @@ from filelock import FileLock
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from surrobench.analysis.standings import summary
-from surrobench.report import interactive
+from surrobench.report import interactive, words
 from surrobench.report.chart import Chart
-from surrobench.report.section import Block, Chapter, Download, Explorer, Plot, Section, Text
+from surrobench.report.overview import MANY
+from surrobench.report.section import (
+    Block,
+    Chapter,
+    Download,
+    Explorer,
+    Plot,
+    Section,
+    Text,
+    chapter_of,
+)
 from surrobench.report.style import looks
 from surrobench.report.table import Table
 from surrobench.results.base import Results
@@ -25,14 +35,14 @@ from surrobench.tabular.export import file_name, to_csv
 # Those of each kind of study. Each is the function `section` of a module in sections/.
 SECTIONS = {
     "optimisation": (
-        "ranking", "seeds", "progress", "fronts", "claims", "designs", "explorer", "maps",
-        "choices", "failures", "across",
+        "ranking", "seeds", "variables", "progress", "fronts", "claims", "designs", "explorer",
+        "maps", "choices", "failures", "across",
     ),
-    "accuracy": ("ranking", "seeds", "accuracy", "fields", "across"),
-    "design": ("recommended", "explained"),
+    "accuracy": ("ranking", "seeds", "variables", "accuracy", "fields", "across"),
+    "design": ("recommended", "explained", "variables"),
 }  # fmt: skip
 PARTS = ("tables/", "figures/")
-MANY, FEW = 8, 3  # problems: past MANY, only the first FEW get every figure
+FEW = 3  # problems that get every figure, where there are more than MANY
 SLICE = 20_000  # rows
 
 
@@ -45,7 +55,7 @@ def chapters(results: Results) -> dict[str, list[Block]]:
             if isinstance(block, Chapter):
                 current, problem = found.setdefault(block.title, []), block.problem
             elif isinstance(block, Table):
-                current.append(replace(block, problem=problem))
+                current.append(words.explained(results, replace(block, problem=problem)))
             else:
                 current.append(block)
     return {title: blocks for title, blocks in found.items() if blocks}
@@ -57,9 +67,9 @@ def tables(results: Results) -> dict[str, Table]:
     return {block.name: block for block in blocks if isinstance(block, Table)}
 
 
-def build_report(results: Results) -> Path:
+def build_report(results: Results, folder: Path | None = None) -> Path:
     """Write the frames as CSV, tables/, figures/ and report.html, whose path is returned."""
-    folder = results.stored.folder
+    folder = folder or results.stored.folder
     frames = {"runs": results.runs, "summary": summary(results), "evaluations": results.evaluations}
     sheets = {f"{name}.csv": csv_slices(each) for name, each in frames.items() if len(each.columns)}
     everything: dict[str, Any] = {**sheets, **page_files(results)}
@@ -76,10 +86,9 @@ def writing(folder: Path) -> FileLock:
 def page_files(results: Results) -> dict[str, bytes]:
     """report.html, and the tables and figures that it also carries inside it."""
     files: dict[str, bytes] = {}
-    shown = {
-        title: [_shown(block, files) for block in blocks]
-        for title, blocks in _thinned(chapters(results)).items()
-    }
+    found = _thinned(chapters(results))
+    shown = {title: [_shown(block, files) for block in blocks] for title, blocks in found.items()}
+    titles = {chapter_of(label).title: label for label in results.problems}
     templates = FileSystemLoader(Path(__file__).parent)
     environment = Environment(
         loader=templates, autoescape=True, undefined=StrictUndefined, trim_blocks=True
@@ -88,7 +97,12 @@ def page_files(results: Results) -> dict[str, bytes]:
     environment.globals["vega"] = interactive.vega
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     page = environment.get_template("page.html").render(
-        name=results.stored.manifest.study["name"], chapters=shown, looks=looks(results)
+        name=results.stored.manifest.study["name"],
+        chapters=shown,
+        looks=looks(results),
+        glossary=words.glossary(results, [block for blocks in found.values() for block in blocks]),
+        methods=words.methods(results),
+        names={title: words.names_in(results, titles.get(title, "")) for title in found},
     )
     return files | {"report.html": page.encode()}
 

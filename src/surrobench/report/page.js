@@ -87,7 +87,7 @@
     new MutationObserver((changes) => {
       const added = changes.flatMap((change) => [...change.addedNodes]);
       const tables = added
-        .filter((node) => node instanceof HTMLElement && node.isConnected)
+        .filter((node) => node instanceof HTMLElement && node.isConnected && !node.matches("abbr"))
         .flatMap((node) => node.closest("table") ?? all("table", node));
       prepare([...new Set(tables)]);
     }).observe(main, { childList: true, subtree: true });

@@ -11,7 +11,7 @@ import pandas as pd
 
 from surrobench.core.text import one_line
 from surrobench.report import digits, escape
-from surrobench.tabular.export import to_csv
+from surrobench.tabular.export import file_name, to_csv
 
 MAX_ROWS = 48  # about a printed page; CSV has them all
 LINE, WRAP = 80, 34  # characters across a LaTeX page, and across one of its columns
@@ -47,6 +47,7 @@ class Table:
     typeset: Sequence[int] | None = None  # the rows to show, where CSV is to hold more
     folded: bool = False  # the page shows only its title, until that is clicked
     problem: str = ""  # set from its chapter, for a table that stands alone
+    meanings: Mapping[str, str] = field(default_factory=dict)  # of its words; set likewise
 
     @cached_property
     def headings(self) -> list[str]:
@@ -79,9 +80,19 @@ class Table:
         )
 
     @property
+    def shortened(self) -> str:
+        """Says so, if not all rows are typeset."""
+        shown, rows = len(self.rows), len(self.frame)
+        return f"{shown} of {rows:,} rows are shown." * (rows > shown)
+
+    @property
     def full_caption(self) -> str:
-        cut = f" {len(self.rows)} of {len(self.frame):,} rows are shown; the CSV file has all."
-        return self.caption + (cut if len(self.frame) > len(self.rows) else "")
+        return f"{self.caption} {self.shortened}".strip()
+
+    @property
+    def note(self) -> str:
+        """What its words mean, for a reader who has only this table."""
+        return " ".join(f"{word}: {text.rstrip('.')}." for word, text in self.meanings.items())
 
     def _standings(self, heading: str, cells: pd.Series) -> list[str]:
         if heading not in self.better:
@@ -109,10 +120,11 @@ class Table:
         ]
         lines = "".join(f"| {' | '.join(row)} |\n" for row in rows)
         title, caption = map(escape.markdown, (self.full_title, self.full_caption))
-        return f"{lines}\n**{title}.** {caption}\n"
+        note = f"\n{escape.markdown(self.note)}\n" * bool(self.note)
+        return f"{lines}\n**{title}.** {caption}\n{note}"
 
     def to_latex(self) -> str:
-        """A `table` float that needs only the package booktabs.
+        """A `table` float that needs only the package booktabs. Its label is `tab:` and its name.
 
         Columns that would run off the page go on below, after the first column again.
         """
@@ -132,10 +144,13 @@ class Table:
         opening = "\\begin{table}[htbp]\n\\centering\\footnotesize\\tabcolsep=4pt\n"
         closing = "\n\\end{table}\n"
         caption = escape.latex(f"{self.full_title}. {self.full_caption}")
-        fits = len(parts) * (len(self.rows) + 3) <= MAX_ROWS
+        fits = len(parts) * (len(self.rows) + 3) + len(self.note) // LINE <= MAX_ROWS
         between = "\n\\par\\medskip\n" if fits else f"{closing}{opening}(continued)\\par\n"
         body = between.join(self._tabular(part, widths) for part in parts)
-        return f"{opening}\\caption{{{caption}}}\\medskip\n{body}{closing}"
+        short, label = escape.latex(self.full_title), f"tab:{file_name(self.name)}"
+        head = f"\\caption[{{{short}}}]{{{caption}}}\\label{{{label}}}\\medskip\n"
+        note = f"\n\\par\\smallskip{{\\raggedright\\scriptsize {escape.latex(self.note)}\\par}}"
+        return f"{opening}{head}{body}{note * bool(self.note)}{closing}"
 
     def _tabular(self, columns: list[int], widths: list[int]) -> str:
         def cell(each: Cell, j: int) -> str:

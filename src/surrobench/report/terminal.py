@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from surrobench.analysis.standings import Standings, standings
 from surrobench.core.text import one_line
+from surrobench.report import overview, words
 from surrobench.report.digits import number
 from surrobench.report.section import Finding
 from surrobench.report.sections.ranking import is_one_of_many, ranking_table
@@ -17,9 +18,23 @@ KEY = "† significantly behind the leader"
 
 
 def ranking(results: Results) -> str:
+    """The verdict, the ranking, and what their words mean."""
+    text = _verdicts(results)
+    meanings = words.used_in(text, words.method_parts(results)) | words.terms_in(text)
+    if results.stored.manifest.kind == "design":
+        meanings |= words.used_in(text, words.names_in(results))
+    key = [f"{word}: {meaning}" for word, meaning in meanings.items()]
+    return f"{text}\n\n{_paragraph(Finding('Words', tuple(key)))}" if key else text
+
+
+def _verdicts(results: Results) -> str:
     """For each contest, its verdict and then its table; a few lines, if its problem has many."""
     if results.stored.manifest.kind == "design":
         return _paragraph(verdicts(results)[0])
+    if overview.has_many_problems(results):
+        table = overview.table(results)
+        lines = textwrap.indent(f"{table.to_text()}\n{table.shortened}".strip(), "  ")
+        return "\n\n".join([*map(_paragraph, overview.findings(results)), lines])
     parts = list(map(_paragraph, overall(results)))
     briefs = [_brief(results, each) for each in standings(results) if is_one_of_many(results, each)]
     for ranked in (each for each in standings(results) if not is_one_of_many(results, each)):

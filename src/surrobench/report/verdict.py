@@ -48,6 +48,12 @@ def verdict(results: Results, ranked: Standings, brief: bool = False) -> Finding
 def overall(results: Results) -> Iterator[Finding]:
     if results.unfinished:
         yield unfinished(results)
+    if left_out := results.stored.manifest.study.get("left_out"):
+        yield Finding("Some of the methods", (
+            f"This report leaves out {listed(left_out)}.",
+            "The rest are scored and tested as if only they had run. If they were picked for their "
+            "results, a significant difference is less sure than it says.",
+        ))  # fmt: skip
     if (found := mean_ranks(results)) is None:
         return
     mean = found.ranks.mean()
@@ -81,7 +87,8 @@ def _overall_tests(found: MeanRanks, best: list[str]) -> Iterator[str]:
     if problems < found.needed:
         yield (
             f"With {problems} problems there can be no overall winner: {methods} methods need at "
-            f"least {found.needed} problems. Go by the verdict on each."
+            f"least {found.needed} problems for any test across them to succeed, even if one led "
+            "on all. Go by the verdict on each."
         )
     elif found.winner:
         who = "That" if [found.winner] == best else f"Pair by pair, {found.winner}'s record"
@@ -98,24 +105,19 @@ def _overall_tests(found: MeanRanks, best: list[str]) -> Iterator[str]:
 def _sentences(results: Results, ranked: Standings, brief: bool) -> Iterator[str]:
     runs = ranked.contest.among(results.runs)
     facts = results.stored.manifest.problems[ranked.contest.labels["problem"]]
-    scored = ranked.leader is not None and math.isfinite(ranked.medians[ranked.leader])
     if facts.pilot:
         yield rehearsal.opening(results, ranked)
     if ranked.leader is None:
         yield "No run has ended yet." if results.unfinished else "Nothing was run."
-    elif not scored:
+    elif not _is_scored(ranked):
         yield "No method leads: each has no result in half of its runs or more."
     else:
         yield _headline(results, ranked, runs)
         if ranked.contest not in results.contests:
             yield "Every median hypervolume is 0, so IGD+ decides."
         once_only = len(ranked.contest.scores) == 1
-        # Data that a seed does not change, such as a problem's own split, are scored once.
-        fixed = facts.own_splits or runs["seed"].nunique() > 1
-        if ranked.seeds_needed and once_only and fixed:
-            yield "Each was scored once, on the same data, so the lead cannot be tested."
-        elif ranked.seeds_needed:
-            yield _too_few_seeds(ranked)
+        if ranked.seeds_needed:
+            yield too_few_seeds(results, ranked)
         if ranked.race:
             yield from race.sentences(ranked, brief)
         elif not brief and not (ranked.seeds_needed and once_only):
@@ -123,21 +125,31 @@ def _sentences(results: Results, ranked: Standings, brief: bool) -> Iterator[str
         if isinstance(results, OptimisationResults):
             yield from _saving(results, ranked)
             yield from _false_front(runs)
+    yield from conditions(results, ranked)
+    yield from mishaps(runs, ranked.leader)
+    problem = ranked.contest.labels["problem"]
+    if ranked is next(s for s in standings(results) if s.contest.labels["problem"] == problem):
+        yield from facts.definition.notes
+    if facts.pilot:
+        yield rehearsal.how_to_go_on(results, ranked)
+
+
+def conditions(results: Results, ranked: Standings) -> Iterator[str]:
+    """What sets these scores apart from those of a plain study."""
+    facts = results.stored.manifest.problems[ranked.contest.labels["problem"]]
     if past := facts.past:
         yield (
             f"Every run started from {count(len(next(iter(past.values()))), 'past result')}, "
             "free of charge. They count in its score, but not in its calls."
         )
     if facts.definition.noisy and isinstance(results, OptimisationResults):
-        yield _noise(int(runs["repeats"].max()), scored)
+        yield _noise(int(ranked.contest.among(results.runs)["repeats"].max()), _is_scored(ranked))
     elif ranked.contest.measure == "best" and (optimum := facts.definition.optimum) is not None:
         yield f"A run beat the stated optimum, {optimum:g}, so regret is not used."
-    yield from _mishaps(runs, ranked)
-    problem = ranked.contest.labels["problem"]
-    if ranked is next(s for s in standings(results) if s.contest.labels["problem"] == problem):
-        yield from facts.definition.notes
-    if facts.pilot:
-        yield rehearsal.how_to_go_on(results, ranked)
+
+
+def _is_scored(ranked: Standings) -> bool:
+    return ranked.leader is not None and math.isfinite(ranked.medians[ranked.leader])
 
 
 def _noise(repeats: int, scored: bool) -> str:
@@ -193,7 +205,14 @@ def _crashes(runs: pd.DataFrame) -> str:
     return _tally(crashed, ran["method"]) if crashed.any() else ""
 
 
-def _too_few_seeds(ranked: Standings) -> str:
+def too_few_seeds(results: Results, ranked: Standings) -> str:
+    contest = ranked.contest
+    # Data that a seed does not change, such as a problem's own split, are scored once.
+    own_splits = results.stored.manifest.problems[contest.labels["problem"]].own_splits
+    if len(contest.scores) == 1 and (
+        own_splits or contest.among(results.runs)["seed"].nunique() > 1
+    ):
+        return "Each was scored once, on the same data, so the lead cannot be tested."
     seeds = count(ranked.contest.scores.count().min(), "seed")
     return (
         f"With {seeds} no test can reach significance: {len(ranked.medians)} methods need at least "
@@ -217,7 +236,9 @@ def _rivals(ranked: Standings, measure: str) -> Iterator[str]:
         alone = (gap.low > 0 or gap.high < 0) and len(gaps) > 1 and not ranked.seeds_needed
         yield (
             _gap(ranked, method, measure)
-            + bool(alone) * " That interval is for this pair alone; the test allows for all pairs."
+            + bool(alone)
+            * f" That interval is for this pair alone: among {len(gaps) + 1} methods, luck can "
+            "give some pair such a gap."
         )
     for method in (method for method, gap in gaps.items() if gap.shown < 0):
         yield f"{method} has a worse median, yet is significantly better run for run."
@@ -237,19 +258,28 @@ def _gap(ranked: Standings, method: str, measure: str) -> str:
     contest, gap = ranked.contest, ranked.gaps[method]
     if not math.isfinite(gap.size):
         return f"The gap to {method} cannot be measured: too many runs have no result."
-    how = {"paired": "Seed for seed", "unpaired": "In the median", "folds": "Fold for fold"}
+    how = {"paired": "Seed for seed", "unpaired": "Over their own seeds", "folds": "Fold for fold"}
     if gap.size == gap.low == gap.high == 0:
         return f"{how[gap.test]}, {method} is level with the leader."
-    kind, floored = f"{100 * min(gap.confidence, 0.95):.0f} % interval", ""
-    if contest.floor is not None:
+    leader, floor = str(ranked.leader), contest.floor
+    first, own = (max(ranked.medians[m], floor or -math.inf) for m in (leader, method))
+    digits = digits_for(pd.Series(ranked.medians).to_numpy())
+    both = f"({number(own, digits)} against {number(first, digits)})"
+    median, floored = f"{'median ' * (len(contest.scores) > 1)}{measure}", ""
+    if floor is not None:
         size, low, high = (number(10**each) for each in (gap.size, gap.low, gap.high))
-        told = f"has {size} times the leader's {measure}"
-        if (contest.scores[[ranked.leader, method]] < contest.floor).any(axis=None):
-            floored = f", when any {measure} under {number(contest.floor)} is counted as that"
+        in_table = f"{method} has {number(own / first)} times the leader's {median} {both}"
+        paired = f"the typical ratio is {size}"
+        if (contest.scores[[leader, method]] < floor).any(axis=None):
+            floored = f", when any {measure} under {number(floor)} is counted as that"
     else:
         size, low, high = (number(each, 2) for each in (gap.size, gap.low, gap.high))
-        told = f"trails by {size} in {measure}"
-    return f"{how[gap.test]}, {method} {told} ({kind} {low} to {high}){floored}."
+        in_table = f"{method} trails by {number(abs(own - first), 2)} in {median} {both}"
+        paired = f"the typical gap is {size}"
+    interval = f"({100 * min(gap.confidence, 0.95):.0f} % interval {low} to {high}){floored}"
+    if contest.drawn or not math.isfinite(own):  # then the medians do not set the order
+        return f"{how[gap.test]}, from {leader} to {method} {paired} in {measure} {interval}."
+    return f"{in_table}. {how[gap.test]}, {paired} {interval}."
 
 
 def _false_front(runs: pd.DataFrame) -> Iterator[str]:
@@ -279,27 +309,30 @@ def _saving(results: OptimisationResults, ranked: Standings) -> Iterator[str]:
     elif math.isinf(saved.calls):
         yield f"{leader} saves no calls: most of its runs never match a typical one of {baseline}."
     else:
-        fewer = int(saved.baseline_calls - saved.calls)
-        told = (
-            f"saves {count(fewer, 'call')}"
-            if fewer >= 0
-            else f"spends {count(-fewer, 'more call')}"
+        reach = (
+            f"half of the runs of {leader} reach {measure_of(results, ranked.contest)} "
+            f"{number(saved.target)} by call {saved.calls:.0f}, and half of the baseline's by call "
+            f"{saved.baseline_calls:.0f}"
         )
         low = percent(saved.low) if math.isfinite(saved.low) else "no saving"
-        interval = f", 95 % interval {low} to {percent(saved.high)}"
+        interval = f"95 % interval {low} to {percent(saved.high)}"
+        fewer, unsure = int(saved.baseline_calls - saved.calls), "no saving of calls is shown"
         if min(saved.runs, ranked.contest.scores[baseline].count()) < 6:
-            interval = "; too few seeds for an interval"
-        yield (
-            f"Against {baseline}, {leader} {told} (a saving of {percent(saved.share)}{interval}): "
-            f"half of its runs reach {measure_of(results, ranked.contest)} {number(saved.target)} "
-            f"by call {saved.calls:.0f}, and half of the baseline's by call "
-            f"{saved.baseline_calls:.0f}."
-        )
-        if fewer > 0 and ranked.gaps[baseline].shown <= 0:
-            yield f"That may be chance, as {leader} is not significantly ahead of {baseline}."
+            yield f"Against {baseline}, {unsure}: {reach}, but the seeds are too few to rely on it."
+        elif not (saved.low > 0 or saved.high < 0):
+            yield f"Against {baseline}, {unsure}: {reach}, but that may be luck ({interval})."
+        else:
+            calls = count(abs(fewer), "call" if fewer >= 0 else "more call")
+            yield (
+                f"Against {baseline}, {leader} {'saves' if fewer >= 0 else 'spends'} {calls} (a "
+                f"saving of {percent(saved.share)}, {interval}): {reach}."
+            )
+            if fewer > 0 and ranked.gaps[baseline].shown <= 0:
+                yield f"That may be chance, as {leader} is not significantly ahead of {baseline}."
 
 
-def _mishaps(runs: pd.DataFrame, ranked: Standings) -> Iterator[str]:
+def mishaps(runs: pd.DataFrame, leader: str | None = None) -> Iterator[str]:
+    """Runs that crashed, found nothing or were skipped, and calls that failed."""
     ran = runs[runs["status"] != "skipped"]
     crashed = ran["status"] == "crashed"
     empty = ~crashed & ~ran.get("feasible", ~crashed)
@@ -311,7 +344,7 @@ def _mishaps(runs: pd.DataFrame, ranked: Standings) -> Iterator[str]:
     if "evaluations" in ran and len(ran):
         calls = ran.groupby("method")[["failures", "evaluations"]].sum()
         rate = (calls["failures"] / calls["evaluations"]).fillna(0)
-        shown = dict.fromkeys([str(ranked.leader), rate.idxmax()])
+        shown = dict.fromkeys([leader or rate.idxmin(), rate.idxmax()])
         rates = [f"{percent(rate[method])} for {method}" for method in shown]
         calm.append(
             f"Simulator calls that failed: {', and at most '.join(rates)}."
@@ -320,7 +353,8 @@ def _mishaps(runs: pd.DataFrame, ranked: Standings) -> Iterator[str]:
         )
     if calm:
         yield " ".join(calm)
-    skipped = runs[~runs["method"].isin(list(ranked.medians))].drop_duplicates("method")
+    absent = (runs["status"] == "skipped").groupby([runs["problem"], runs["method"]])
+    skipped = runs[absent.transform("all")].drop_duplicates("method")
     for reason, methods in list(skipped.groupby("reason", sort=False)["method"])[:NAMED]:
         yield f"Skipped, {listed(list(methods))}: {str(reason).rstrip('.')}."
 

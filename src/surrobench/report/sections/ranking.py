@@ -6,13 +6,13 @@ import pandas as pd
 
 from surrobench.analysis.standings import Standings, standings, summary
 from surrobench.metrics.median import median_interval
-from surrobench.report import race
+from surrobench.report import overview, race
 from surrobench.report.digits import number
 from surrobench.report.names import direction, measure_of
 from surrobench.report.section import Block, Chapter, chapter_of
 from surrobench.report.sections.seeds import conditions
 from surrobench.report.table import Table
-from surrobench.report.verdict import verdicts
+from surrobench.report.verdict import verdict, verdicts
 from surrobench.results.base import Results
 
 ACROSS = Chapter("All problems")
@@ -25,10 +25,16 @@ TESTS = {
 
 def section(results: Results) -> Iterator[Block]:
     yield Chapter("Verdict")
-    yield from verdicts(results)
+    if many := overview.has_many_problems(results):
+        yield from overview.findings(results)
+        yield overview.table(results)
+    else:
+        yield from verdicts(results)
     yield ACROSS  # its place, before the problems
     for ranked in standings(results):
         yield chapter_of(ranked.contest.labels["problem"])
+        if many:
+            yield verdict(results, ranked)
         yield ranking_table(results, ranked)
 
 
