@@ -123,7 +123,7 @@ def parallel(_, seeds=range(7), calls=30):
         print(f"{problem.name}: {one} serial, {many} with four slots: {many / one:.2f}", flush=True)
 
 
-def stopping(_, seeds=range(3, 6)):
+def stopping(_, seeds=range(10, 13)):  # the rule was tuned on seeds 0 to 2
     names = "branin hartmann3 hartmann6 goldstein-price stepped-cantilever gas-compressor bnh"
     advised = []
     for seed in seeds:
