@@ -4,6 +4,7 @@ A block marked `file=NAME` is saved, and `sh` and `python` blocks are run, in th
 Blocks marked `console` or `py` need more than a test machine has, or more time.
 """
 
+import inspect
 import re
 import runpy
 import shlex
@@ -12,6 +13,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
+import surrobench as sb
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -68,6 +71,21 @@ def test_links_lead_somewhere():
     assert not broken
 
 
-def test_the_catalogue_is_current():
-    page = runpy.run_path(str(ROOT / "docs/catalogue.py"))["page"]()
-    assert (ROOT / "docs/catalogue.md").read_text(encoding="utf-8") == page
+@pytest.mark.parametrize("name", ["catalogue", "api"])
+def test_a_generated_page_is_current(name):
+    page = runpy.run_path(str(ROOT / f"docs/{name}.py"))["page"]()
+    assert (ROOT / f"docs/{name}.md").read_text(encoding="utf-8") == page
+
+
+@pytest.mark.parametrize("name", sb.__all__)
+def test_a_docstring_has_every_parameter_and_what_is_returned(name):
+    target = getattr(sb, name)
+    text = inspect.getdoc(target)
+    assert text
+    if inspect.isclass(target) and issubclass(target, Exception):
+        return
+    signature = inspect.signature(target)
+    told = re.findall(r"\w+", " ".join(re.findall(r"^(\S[^:\n]*) : ", text, re.MULTILINE)))
+    assert set(signature.parameters) - {"keys"} <= set(told)
+    if not inspect.isclass(target) and signature.return_annotation is not None:
+        assert "\nReturns\n" in text

@@ -37,9 +37,17 @@ REACH = 4.0  # surrogates are trained this many standard deviations to each side
 def complementary_intersection(fails: Array) -> float:
     """The probability that any mode fails, from single modes and pairs (Youn et al. 2006).
 
-    `fails` is (modes, draws), true where Gᵢ > 0. GᵢGⱼ < 0 means that exactly one of two fails, so
-    both do with Pᵢⱼ = (Pᵢ + Pⱼ − P(GᵢGⱼ < 0)) / 2. With the modes sorted by falling Pᵢ, the result
-    is Σᵢ max(0, Pᵢ − Σ_{j<i} Pᵢⱼ): exact for two modes, and a lower bound for more.
+    Mode i fails where Gᵢ > 0. GᵢGⱼ < 0 means that exactly one of two fails, so both do with
+    Pᵢⱼ = (Pᵢ + Pⱼ − P(GᵢGⱼ < 0)) / 2.
+
+    Parameters
+    ----------
+    fails : A boolean array (modes, draws), true where a mode fails.
+
+    Returns
+    -------
+    Σᵢ max(0, Pᵢ − Σ_{j<i} Pᵢⱼ), with the modes sorted by falling Pᵢ: exact for two modes, and a
+    lower bound for more.
     """
     draws, fails = fails.shape[1], fails[:, fails.any(axis=0)]  # the other draws add to no count
     fails = fails[np.argsort(-fails.sum(axis=1), kind="stable")]
@@ -73,8 +81,8 @@ def reliability(
         such as "5%". They are independent and normal, and are not cut off at their bounds.
     samples : The number of draws: by default 100,000, or 10,000 on a costly simulator.
     minimum, maximum : Limits on outputs, which add to the problem's or replace them.
-    **options : `surrogates`, `size`, `simulator`, `seed`, `out`, `jobs`, `dry_run` and `quiet`,
-        as `Sources` describes them.
+    **options : Those of `Sources`: `surrogates`, `size`, `simulator`, `seed`, `out`, `jobs`,
+        `dry_run` and `quiet`.
 
     Returns
     -------

@@ -40,8 +40,8 @@ def sensitivity(
     problem : A name, a problem file or a `Problem`.
     outputs : Their names; by default the objectives and constraints.
     samples : A power of 2: by default 4096, or 1024 on a costly simulator.
-    **options : `surrogates`, `size`, `simulator`, `seed`, `out`, `jobs`, `dry_run` and `quiet`,
-        as `Sources` describes them.
+    **options : Those of `Sources`: `surrogates`, `size`, `simulator`, `seed`, `out`, `jobs`,
+        `dry_run` and `quiet`.
 
     Returns
     -------

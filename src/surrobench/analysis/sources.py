@@ -70,15 +70,22 @@ class Source:
 
 @dataclass(frozen=True, kw_only=True)
 class Sources:
-    """The options that every analysis takes.
+    """The options that `sensitivity` and `reliability` share. A source is what gives the outputs.
 
-    Each of `surrogates` (as in a study) is fitted to the same Latin hypercube of `size` calls.
-    `simulator=False` analyses only those. A solver's calls are kept in the folder `out`, and
-    `jobs` of them run at a time. `dry_run` stops once the number of calls has been told.
+    Parameters
+    ----------
+    surrogates : Also analyse these, written as in a study. All are fitted to one Latin hypercube.
+    size : Its number of calls; by default 20 a variable, and at least 100.
+    simulator : Whether to analyse the simulator itself.
+    seed : Of the random designs.
+    out : The folder that keeps a solver's calls.
+    jobs : Solver calls at a time; by default, one a core.
+    dry_run : Tell the number of calls, and stop.
+    quiet : Print nothing.
     """
 
     surrogates: Any = ()
-    size: int | None = None  # by default 20 a variable, and at least 100
+    size: int | None = None
     simulator: bool = True
     seed: int = 0
     out: str | os.PathLike[str] | None = None

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from surrobench.cli.arguments import Jobs, ProblemName, Settings, parse_settings
+from surrobench.cli.arguments import Jobs, ProblemName, Seed, Settings, parse_settings
 from surrobench.core.errors import InputError
 
 
@@ -17,14 +17,13 @@ def _listing(flag: str, metavar: str, text: str) -> Any:
 
 
 Surrogates = Annotated[
-    list[str] | None, _listing("--surrogates", "NAME", "Also analyse these, fitted to the problem.")
+    list[str] | None, _listing("--surrogates", "NAME", "Also analyse these models of the problem.")
 ]
 Size = Annotated[
     int | None,
-    typer.Option(metavar="N", help="Calls to train on. [default: 20 a variable, at least 100]"),
+    typer.Option(metavar="N", help="Calls to fit on. [default: 20 a variable, at least 100]"),
 ]
 Simulator = Annotated[bool, typer.Option(help="Analyse the simulator itself too.")]
-Seed = Annotated[int, typer.Option(metavar="K")]
 Folder = Annotated[
     Path | None,
     typer.Option(
@@ -37,11 +36,12 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Tell the number of call
 def sensitivity(
     problem: ProblemName,
     outputs: Annotated[
-        list[str] | None, _listing("--outputs", "NAME", "[default: objectives and constraints]")
+        list[str] | None,
+        _listing("--outputs", "NAME", "Those to analyse. [default: objectives and constraints]"),
     ] = None,
     samples: Annotated[
         int | None,
-        typer.Option(metavar="N", help="A power of 2; it costs N x (variables + 2) calls."),
+        typer.Option(metavar="N", help="A power of 2. It costs N x (variables + 2) calls."),
     ] = None,
     surrogates: Surrogates = None,
     size: Size = None,
@@ -52,7 +52,10 @@ def sensitivity(
     jobs: Jobs = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Print and plot Sobol indices: each variable's share of an output's variance."""
+    """Find which variables matter.
+
+    Prints and plots Sobol indices: each variable's share of the variance of each output.
+    """
     from surrobench.analysis.sensitivity import sensitivity as analysis
 
     _run(
@@ -67,14 +70,18 @@ def reliability(
     scatter: Annotated[
         list[str], _listing("--scatter", "NAME=SIGMA", "Standard deviations, such as 0.1 or 5%.")
     ],
-    at: Annotated[list[str] | None, _listing("--at", "NAME=VALUE", "The design.")] = None,
+    at: Annotated[
+        list[str] | None, _listing("--at", "NAME=VALUE", "The value of each variable.")
+    ] = None,
     minimum: Annotated[
         list[str] | None, _listing("--min", "OUTPUT=VALUE", "Fail below this value.")
     ] = None,
     maximum: Annotated[
         list[str] | None, _listing("--max", "OUTPUT=VALUE", "Fail above this value.")
     ] = None,
-    samples: Annotated[int | None, typer.Option(metavar="N", help="Draws, a call each.")] = None,
+    samples: Annotated[
+        int | None, typer.Option(metavar="N", help="Random designs to try, a call each.")
+    ] = None,
     surrogates: Surrogates = None,
     size: Size = None,
     simulator: Simulator = True,
@@ -84,7 +91,10 @@ def reliability(
     jobs: Jobs = None,
     dry_run: DryRun = False,
 ) -> None:
-    """Print and plot how often a design with scattered inputs breaks its constraints."""
+    """Find how often scatter makes a design fail.
+
+    Prints and plots the chance that it breaks each constraint when its inputs vary at random.
+    """
     from surrobench.analysis.reliability import reliability as analysis
 
     _run(

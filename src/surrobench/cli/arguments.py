@@ -8,7 +8,9 @@ import typer
 
 from surrobench.core.errors import InputError
 
-ProblemName = Annotated[str, typer.Argument(metavar="PROBLEM", help="A name, or a problem file.")]
+ProblemName = Annotated[
+    str, typer.Argument(metavar="PROBLEM", help="A built-in problem, or a problem file.")
+]
 Settings = Annotated[
     list[str] | None,
     typer.Option(
@@ -17,9 +19,21 @@ Settings = Annotated[
 ]
 Jobs = Annotated[
     int | None,
-    typer.Option(help="Processes, and solver calls in flight. [default: all cores]", metavar="N"),
+    typer.Option(help="How many runs or solver calls at once. [default: all cores]", metavar="N"),
 ]
-Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder.")]
+Seed = Annotated[
+    int, typer.Option(metavar="K", help="The same seed gives the same random numbers.")
+]
+Strategy = Annotated[
+    str | None, typer.Option(metavar="S", help="How to choose designs. [default: auto]")
+]
+Surrogate = Annotated[
+    str | None,
+    typer.Option(metavar="M", help="The model that it fits. [default: the strategy's own]"),
+]
+Out = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The results folder. [default: results/<name>]")
+]
 
 
 def parse_settings(settings: list[str] | None) -> dict[str, Any]:

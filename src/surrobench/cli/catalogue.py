@@ -25,7 +25,9 @@ _SET_BY_RUNNER = {"size", "dimension", "rng", "oracle", "models", "history", "pr
 
 
 def list_names(
-    kind: Annotated[str | None, typer.Argument(metavar=f"[{'|'.join(REGISTRIES)}]")] = None,
+    kind: Annotated[
+        str | None, typer.Argument(metavar=f"[{'|'.join(REGISTRIES)}]", help="Only this kind.")
+    ] = None,
 ) -> None:
     """List the names that a study may use."""
     if kind is not None and kind not in REGISTRIES:
@@ -37,8 +39,11 @@ def list_names(
             print(f"{'' if kind else '  '}{name:<24}{summary}")
 
 
-def show(name: str, settings: Settings = None) -> None:
-    """Describe a name or a problem file: its variables, or its options with their defaults."""
+def show(
+    name: Annotated[str, typer.Argument(help="One that list prints, or a problem file.")],
+    settings: Settings = None,
+) -> None:
+    """Describe a problem or a method, and its options."""
     homes = [registry for registry in REGISTRIES.values() if name in registry.entries]
     is_file = name.lower().endswith(".toml")
     if not homes and not is_file:

@@ -14,7 +14,9 @@ from surrobench.core.errors import InputError
 
 def evaluate(
     problem: ProblemName,
-    designs: Annotated[Path, typer.Argument(metavar="DESIGNS.csv")],
+    designs: Annotated[
+        Path, typer.Argument(metavar="DESIGNS.csv", help="A row a design, a column a variable.")
+    ],
     settings: Settings = None,
     jobs: Jobs = None,
     out: Annotated[
@@ -22,7 +24,10 @@ def evaluate(
         typer.Option(metavar="DIR", help="Where calls are kept. [default: results/<problem>]"),
     ] = None,
 ) -> None:
-    """Print designs with their outputs and a failure column, as CSV, as their calls finish."""
+    """Simulate the designs in a table.
+
+    Prints each as CSV when its call ends, with its outputs and a column that tells any failure.
+    """
     from surrobench.study.case import case_of
     from surrobench.study.entry import parse_entry
     from surrobench.study.evaluate import evaluated

@@ -32,11 +32,11 @@ def fit(
             metavar="TABLE", help="A file or a results folder; with --budget, a problem."
         ),
     ],
-    inputs: Annotated[list[str] | None, _listing("X,Y, or 'rest' for every other column.")] = None,
+    inputs: Annotated[list[str] | None, _listing("What to predict from: X,Y, or 'rest'.")] = None,
     outputs: Annotated[list[str] | None, _listing("A,B: what to predict.")] = None,
-    surrogates: Annotated[list[str] | None, _listing("Those to compare.", "NAMES")] = None,
-    group: Annotated[list[str] | None, _listing("Hold out together rows alike in these.")] = None,
-    choices: Annotated[list[str] | None, _listing("Inputs whose numbers are labels.")] = None,
+    surrogates: Annotated[list[str] | None, _listing("The models to compare.", "NAMES")] = None,
+    group: Annotated[list[str] | None, _listing("Test rows that agree in these together.")] = None,
+    choices: Annotated[list[str] | None, _listing("Inputs whose numbers are only names.")] = None,
     fidelity: Annotated[
         str | None, _listing("A column and its levels, cheapest first.", "COLUMN=A,B")
     ] = None,
@@ -53,12 +53,15 @@ def fit(
     snapshots: Annotated[
         Path | None, _listing("The output: a field for each row, in .npy or a table.", "FILE")
     ] = None,
-    max_points: Annotated[int, _listing("The most rows for a kernel method.", "N")] = 2000,
-    seed: Annotated[int, _listing("Deals the folds, and draws the calls.", "K")] = 0,
+    max_points: Annotated[int, _listing("The most rows for a slow model, such as gp.", "N")] = 2000,
+    seed: Annotated[int, _listing("Sets which rows are held out, and the calls.", "K")] = 0,
     out: Out = None,
     jobs: Jobs = None,
 ) -> None:
-    """Find the surrogate to use for your table or your solver, by cross-validation."""
+    """Find the best surrogate for a table or a solver.
+
+    Each is tested on rows that it was not fitted to (cross-validation).
+    """
     from surrobench.analysis.fit import new_rows
     from surrobench.api.fit import carried_out, planned
     from surrobench.tabular.export import to_csv

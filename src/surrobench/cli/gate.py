@@ -9,17 +9,19 @@ import typer
 from surrobench.cli.arguments import Jobs
 
 _MARGIN = (
-    "The least loss that counts: in the score's own units for hypervolume and best value, and as "
-    "a share of the score for regret and errors. It holds along the whole curve. [default: 0.01 "
-    "of hypervolume; 1, a doubling, of regret; 0.1 of an error; and a tenth more calls]"
+    "The smallest worsening that fails the check, at any call. For hypervolume and best value it "
+    "is in their own units; for regret and errors it is a share, so 1 is a doubling. [default: "
+    "hypervolume 0.01, best value 1 % of its range, regret 1, errors 0.1; or 10 % more calls]"
 )
 
 
 def baseline(
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The results of a finished study.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The JSON file to write.")
+    ],
 ) -> None:
-    """Freeze a results folder's study, scores and curves, for check."""
+    """Save a study's scores, for check to compare with."""
     from surrobench import api
 
     api.baseline(folder, output)
@@ -27,12 +29,17 @@ def baseline(
 
 
 def check(
-    file: Path,
+    file: Annotated[Path, typer.Argument(help="What the command baseline wrote.")],
     jobs: Jobs = None,
     margin: Annotated[float | None, typer.Option(metavar="X", help=_MARGIN)] = None,
-    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write JUnit XML.")] = None,
+    junit: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the outcome as JUnit XML.")
+    ] = None,
 ) -> None:
-    """Run a baseline's study afresh; exit with 1 on a regression."""
+    """Check that no method has got worse.
+
+    Runs a baseline's study again, and exits with 1 if a score is significantly worse.
+    """
     from surrobench.analysis.gate.check import run_gate
 
     if junit:

@@ -12,8 +12,8 @@ _OPTIMISATION = """\
 problems   = [{problem}]
 strategies = {strategies}
 # surrogates = ["gp", "rbf"]   # to run each strategy that uses a surrogate with each of these
-budget     = {budget:<8} # true evaluations a run, the initial design included
-seeds      = 10       # a count, or a list; fewer than 6 can never tell methods apart
+budget     = {budget:<8} # simulator calls a run, the initial design included
+seeds      = 10       # repeats of each run; fewer than 6 can never tell methods apart
 """
 _ACCURACY = """\
 # Save as study.toml, then: surrobench run study.toml
@@ -27,12 +27,12 @@ _SAMPLING = """\
 designs    = ["lhs"]
 sizes      = [12]     # training points
 test_size  = 20       # unseen points
-seeds      = 6        # a count, or a list; fewer than 6 can never tell methods apart
+seeds      = 6        # repeats of each run; fewer than 6 can never tell methods apart
 """
 
 
 def init(problem: ProblemName = "reversible-aerofoil") -> None:
-    """Print a short, commented study that runs as it stands."""
+    """Print a study file to start from."""
     from surrobench.study.entry import make_problem
 
     built, name = make_problem(problem), json.dumps(problem, ensure_ascii=False)

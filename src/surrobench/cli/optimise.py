@@ -6,26 +6,33 @@ from typing import Annotated
 
 import typer
 
-from surrobench.cli.arguments import ProblemName, Settings, parse_settings
+from surrobench.cli.arguments import (
+    ProblemName,
+    Seed,
+    Settings,
+    Strategy,
+    Surrogate,
+    parse_settings,
+)
 from surrobench.core.errors import InputError
 
 
 def optimise(
     problem: ProblemName,
     budget: Annotated[
-        str, typer.Option(metavar="N", help='Calls in all, earlier ones included; or as in "20d".')
+        str, typer.Option(metavar="N", help="Calls in all, earlier ones too. 20d is 20 a variable.")
     ],
     jobs: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Calls in flight. [default: 1, or a cluster's threads]"),
+        typer.Option(
+            metavar="N", help="Solver calls at once. [default: 1, or a cluster's threads]"
+        ),
     ] = None,
-    strategy: Annotated[str | None, typer.Option(metavar="S", help="[default: auto]")] = None,
-    surrogate: Annotated[
-        str | None, typer.Option(metavar="M", help="[default: the strategy's own]")
-    ] = None,
-    seed: Annotated[int, typer.Option(metavar="K")] = 0,
+    strategy: Strategy = None,
+    surrogate: Surrogate = None,
+    seed: Seed = 0,
     start_from: Annotated[
-        Path | None, typer.Option(metavar="TABLE", help="Past results, which are free.")
+        Path | None, typer.Option(metavar="TABLE", help="Past results, which cost no budget.")
     ] = None,
     out: Annotated[
         Path | None,
@@ -34,7 +41,8 @@ def optimise(
     weights: Annotated[
         str | None,
         typer.Option(
-            metavar="W", help="Pick from a front by these, not at its knee: 2,1 or mass=2,sag=1."
+            metavar="W",
+            help="How much each objective counts in picking one design: 2,1 or mass=2,sag=1.",
         ),
     ] = None,
     stop_early: Annotated[
@@ -46,9 +54,10 @@ def optimise(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Tell the cost and stop.")] = False,
     settings: Settings = None,
 ) -> None:
-    """Make one run, and print the recommended design or the front as CSV.
+    """Find the best design within a budget of calls.
 
-    The same command goes on from all the calls in its folder, and a larger budget extends the run.
+    Prints it as CSV, or with several objectives the front of best trade-offs. Give the same command
+    again to continue a stopped run, or a larger budget to extend it.
     """
     import shlex
     from contextlib import redirect_stdout

@@ -13,10 +13,14 @@ if TYPE_CHECKING:
 
 
 def run(
-    study: Annotated[Path, typer.Argument(metavar="STUDY.toml")],
+    study: Annotated[
+        Path, typer.Argument(metavar="STUDY.toml", help="init prints one to start from.")
+    ],
     out: Out = None,
     jobs: Jobs = None,
-    seeds: Annotated[int | None, typer.Option(metavar="N", help="In place of the study's.")] = None,
+    seeds: Annotated[
+        int | None, typer.Option(metavar="N", help="Repeats of each run, in place of the study's.")
+    ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")
     ] = None,
@@ -24,9 +28,9 @@ def run(
         bool, typer.Option("--dry-run", help="Check the study, tell its cost and stop.")
     ] = False,
 ) -> None:
-    """Run a study, print its ranking and write its report.
+    """Run a study, and rank its methods.
 
-    Only what the results folder (by default results/<study name>) still lacks is computed.
+    Prints the verdict and writes the report. Runs that the results folder already holds are kept.
     """
     from surrobench import api
     from surrobench.api.studies import judge
@@ -59,7 +63,10 @@ def report(
         ),
     ] = None,
 ) -> None:
-    """Build a report again, even of an unfinished folder, or merge several folders into one."""
+    """Write a report again, or merge results folders.
+
+    It makes no new run, and works on a study that is still going.
+    """
     from surrobench import api
 
     conclude(*api.rebuilt(folders, out, methods))

@@ -15,23 +15,34 @@ FailedValues = Annotated[
 
 
 def score(
-    fronts: Annotated[Path, typer.Argument(metavar="FRONTS.csv")],
+    fronts: Annotated[Path, typer.Argument(metavar="FRONTS.csv", help="A row a design.")],
     objectives: Annotated[
-        str, typer.Option(metavar="A:min,B:max", help="Columns, by name or else 1, 2, ...")
+        str,
+        typer.Option(metavar="A:min,B:max", help="Their columns, by name or number, with goals."),
     ],
     by: Annotated[
         str, typer.Option(metavar="COLUMNS", help="Score each group of rows that agree in these.")
     ] = "",
     reference_point: Annotated[
-        str, typer.Option(metavar="A,B", help="In the file's units, which hypervolume then has.")
+        str,
+        typer.Option(
+            metavar="A,B",
+            help="The worst of each objective that hypervolume counts, in your units.",
+        ),
     ] = "",
     reference_front: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="For the scales and IGD+. [default: that of all rows]"),
+        typer.Option(
+            metavar="FILE",
+            help="The best known designs, for scales and IGD+. [default: the best of all rows]",
+        ),
     ] = None,
     failed_value: FailedValues = None,
 ) -> None:
-    """Print the Pareto indices of results made elsewhere, as CSV."""
+    """Score fronts that were made elsewhere.
+
+    Prints their hypervolume, IGD+ and other indices as CSV.
+    """
     from surrobench.analysis import score as analysis
     from surrobench.tabular.export import to_csv
 

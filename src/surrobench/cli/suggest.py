@@ -7,7 +7,14 @@ from typing import Annotated
 
 import typer
 
-from surrobench.cli.arguments import ProblemName, Settings, parse_settings
+from surrobench.cli.arguments import (
+    ProblemName,
+    Seed,
+    Settings,
+    Strategy,
+    Surrogate,
+    parse_settings,
+)
 from surrobench.cli.score import FailedValues
 
 
@@ -20,13 +27,9 @@ def suggest(
         ),
     ] = None,
     n: Annotated[int, typer.Option("-n", metavar="N", help="How many designs.")] = 1,
-    strategy: Annotated[
-        str | None, typer.Option(metavar="S", help="Model-based. [default: auto]")
-    ] = None,
-    surrogate: Annotated[
-        str | None, typer.Option(metavar="M", help="[default: the strategy's own]")
-    ] = None,
-    seed: Annotated[int, typer.Option(metavar="K")] = 0,
+    strategy: Strategy = None,
+    surrogate: Surrogate = None,
+    seed: Seed = 0,
     budget: Annotated[
         int | None,
         typer.Option(metavar="N", min=1, help="Runs planned in all. [default: 10 a variable]"),
@@ -34,7 +37,10 @@ def suggest(
     failed_value: FailedValues = None,
     settings: Settings = None,
 ) -> None:
-    """Print the next designs to simulate, with predictions and intervals, as CSV."""
+    """Suggest the next designs to simulate.
+
+    Prints them as CSV, with their predicted outputs and 95 % intervals. It calls no simulator.
+    """
     from surrobench.study import suggest as study
     from surrobench.study.entry import make_problem
     from surrobench.tabular.export import to_csv

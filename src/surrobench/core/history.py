@@ -20,11 +20,18 @@ class Outcome:
     """Evaluated points, a row each. F and G are all NaN where the simulator failed.
 
     A past result may lack only some of them. It is no failure, and is not known to be feasible.
+
+    Attributes
+    ----------
+    X : Points of the unit cube, moved to legal designs, (points, dimension).
+    F : Objectives to minimise, (points, objectives).
+    G : Constraints to keep <= 0, (points, constraints).
+    failed, partial, feasible, violation : One value a point.
     """
 
-    X: Array  # (points, dimension), moved to legal designs
-    F: Array  # (points, objectives)
-    G: Array  # (points, constraints)
+    X: Array
+    F: Array
+    G: Array
 
     def __len__(self) -> int:
         return len(self.X)

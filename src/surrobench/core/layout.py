@@ -10,13 +10,24 @@ from surrobench.core.types import Array
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """An array is (instants, places), (instants,) or (places,). Places are probes or nodes."""
+    """Where and when the values of an array output lie.
 
-    instants: Array | None = None  # increasing shares of the run's duration, up to 1
+    An array is (instants, places), (instants,) or (places,). Places are probes or nodes.
+
+    Parameters
+    ----------
+    instants : Increasing shares of the run's duration, up to 1.
+    probes : The name of each place, where there is no mesh.
+    nodes : The coordinates of a mesh's nodes, (places, 2).
+    triangles : Its node numbers, (triangles, 3).
+    end_of : The name of the output whose last instant this one repeats.
+    """
+
+    instants: Array | None = None
     probes: tuple[str, ...] = ()
-    nodes: Array | None = None  # (places, 2)
-    triangles: Array | None = None  # (triangles, 3) node numbers
-    end_of: str | None = None  # the output whose last instant this one repeats
+    nodes: Array | None = None
+    triangles: Array | None = None
+    end_of: str | None = None
 
     def __post_init__(self) -> None:
         for name, columns in (("instants", ()), ("nodes", (2,)), ("triangles", (3,))):

@@ -136,7 +136,13 @@ class Oracle(Archive):
             self._resumed = time.process_time()
 
     def audit(self, X: Array, predicted: Array) -> None:
-        """Evaluate for diagnosis only, if audits are on: uncharged, unscored and unanswered."""
+        """Evaluate for the report only, if audits are on: uncharged, unscored and unanswered.
+
+        Parameters
+        ----------
+        X : Points of the unit cube, (points, dimension).
+        predicted : What a surrogate expected of them, (points, objectives).
+        """
         if not self.audits or not len(X):
             return
         self._method_seconds = self.method_seconds

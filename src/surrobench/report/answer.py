@@ -52,7 +52,7 @@ def comparison(results: AccuracyResults, choice: Choice) -> Table:
         f"choice-{choice.output}",
         f"Surrogates of {choice.output}",
         "The first is the one to use: it has the least RMSE over the tests together, or else gains "
-        "more in relative error than it loses in RMSE. The rankings below are of single tests.",
+        "more in relative error than it loses in RMSE.",
         frame.rename_axis(index="surrogate", columns=None).reset_index(),
     )
 

@@ -62,7 +62,16 @@ def chapters(results: Results) -> dict[str, list[Block]]:
 
 
 def tables(results: Results) -> dict[str, Table]:
-    """Every table of the report by name: `tables(results)["ranking-branin"].to_latex()`."""
+    """Every table of the report: `tables(results)["ranking-branin"].to_latex()`.
+
+    Parameters
+    ----------
+    results : What `run`, `optimise` or `load` returned.
+
+    Returns
+    -------
+    A dict from each table's name to its `Table`.
+    """
     blocks = (block for blocks in chapters(results).values() for block in blocks)
     return {block.name: block for block in blocks if isinstance(block, Table)}
 

@@ -31,7 +31,8 @@ def _sentences(results: Results) -> Iterator[str]:
     whole = f"{len(every)} {'problems' if len(every) == len(problems) else 'rankings'}"
     wins = Counter(ranked.winner for ranked in every if ranked.winner)
     who = listed([f"{method} on {n}" for method, n in wins.most_common()])
-    yield f"{wins.total() or 'None'} of the {whole} have a clear winner{f': {who}' * bool(wins)}."
+    some = f"{wins.total() or 'none'} of the {whole}"
+    yield f"There is a clear winner on {some}{f': {who}' * bool(wins)}."
     if found := mean_ranks(results):
         ranks = [f"{method} {number(rank)}" for method, rank in found.ranks.mean().items()]
         yield f"Mean ranks: {listed(ranks, 12)}."

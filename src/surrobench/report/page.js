@@ -54,7 +54,13 @@
     }
     for (const table of tables) {
       const headings = all("thead th", table).map((heading) => heading.textContent);
-      for (const cell of all("td", table)) cell.dataset.heading = headings[cell.cellIndex] ?? "";
+      const cells = all("td", table);
+      const broad = headings.map((heading) => /\S{14}/.test(heading));
+      for (const cell of cells) broad[cell.cellIndex] ||= cell.textContent.length > 10;
+      for (const cell of cells) {
+        cell.dataset.heading = headings[cell.cellIndex] ?? "";
+        cell.classList.toggle("broad", broad[cell.cellIndex]);
+      }
     }
   }
 

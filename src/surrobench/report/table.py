@@ -29,10 +29,24 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """`frame` holds the numbers in full, under the headings to show; its index is not shown.
+    """A table of the report.
 
-    In each column of `better` the best is bold and the worst italic, among rows that agree in
-    the columns `within`. `marks` gives a column a sign to put after each of its cells.
+    Attributes
+    ----------
+    name, title, caption : `name` gives its file names and its LaTeX label.
+    frame : The numbers in full, under the headings to show. Its index is not shown.
+    better : "min" or "max" for each column whose best is bold and whose worst is italic.
+    within : The columns in which rows must agree to be compared for that.
+    marks : For a column, a sign to put after each of its cells.
+    digits : Significant digits to typeset.
+    alike : Columns that get the same digits, such as a value and its bounds.
+    typeset : The rows to show, where CSV is to hold more.
+    folded : The page shows only its title, until that is clicked.
+    problem, meanings : Its problem, and what its words mean, so that an export stands alone.
+
+    Methods
+    -------
+    to_csv(), to_markdown(), to_latex(), to_text() : The table as text in that form.
     """
 
     name: str
@@ -43,11 +57,11 @@ class Table:
     within: Sequence[str] = ()
     marks: Mapping[str, Sequence[str]] = field(default_factory=dict)
     digits: int = 3
-    alike: Sequence[str] = ()  # columns that get the same digits, such as a value and its bounds
-    typeset: Sequence[int] | None = None  # the rows to show, where CSV is to hold more
-    folded: bool = False  # the page shows only its title, until that is clicked
-    problem: str = ""  # set from its chapter, for a table that stands alone
-    meanings: Mapping[str, str] = field(default_factory=dict)  # of its words; set likewise
+    alike: Sequence[str] = ()
+    typeset: Sequence[int] | None = None
+    folded: bool = False
+    problem: str = ""
+    meanings: Mapping[str, str] = field(default_factory=dict)
 
     @cached_property
     def headings(self) -> list[str]:

@@ -118,7 +118,12 @@ class Results:
         return {label: _drawable(each.definition, each.options) for label, each in recorded.items()}
 
     def summary(self) -> pd.DataFrame:
-        """A row a problem and method: the median score, its interval and its rank."""
+        """The scores of each method, over its seeds.
+
+        Returns
+        -------
+        A frame with a row a problem and method: the `median`, `low`, `high` and `rank`.
+        """
         blocks = [_ranked(contest, contest.among(self.runs)) for contest in self.contests]
         return pd.concat(blocks, ignore_index=True)
 

@@ -30,8 +30,30 @@ Size = Annotated[StrictInt, Field(ge=1, le=MAX_BUDGET)]
 class Study(BaseModel):
     """With `strategies` a study compares optimisation; without, the accuracy of surrogates.
 
-    An entry is a name, a path, an object, or a dict of `name`, `label` and options. Paths are
-    relative to `base`.
+    It has the keys of a study file. An entry of a list is a name, a path, an object, or a dict of
+    `name`, `label` and options.
+
+    Parameters
+    ----------
+    problems : The entries to run on. `{"suite": "bbob", "dimension": 5}` stands for a whole suite.
+    strategies : The entries to compare.
+    surrogates : Each strategy that uses a surrogate runs with each. With no strategies, these are
+        what is compared.
+    seeds : How often each run is repeated: a count, or a list of seeds. By default 10.
+    name : Results go to results/<name>.
+    base : The folder that relative paths start from.
+    budget : Simulator calls a run, or so many a variable as in "20d". Needed with strategies.
+    audit : Whether strategies may check predictions with uncharged calls, for the report. By
+        default only on cheap problems.
+    start_from : A table of past results, in place of an initial design.
+    race : Whether to stop giving seeds to a method that is beaten.
+    pilot : Make only this many true calls in all, and compare on emulators fitted to them.
+    designs : Accuracy: how training points are placed; by default `lhs`.
+    sizes : Accuracy: the numbers of training points.
+    test_size : Accuracy: the number of unseen points that measure the error.
+    outputs : Accuracy: those to predict; by default the arrays if there are any, else all.
+    press : Accuracy: refit once a point, where the leave-one-out error has no closed form.
+    max_points : Accuracy: fit a surrogate that states a limit to a random sample this large.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -39,23 +61,23 @@ class Study(BaseModel):
     problems: list[Any] = Field(min_length=1)
     strategies: list[Any] = []
     surrogates: list[Any] = []
-    seeds: list[int] = Field(default=list(range(10)))  # written as a count, or a list
+    seeds: list[int] = Field(default=list(range(10)))
     name: str = "study"
     base: Path = Path()
     _file: Path | None = None
 
-    budget: Size | str | None = None  # true evaluations a run; "20d" is 20 a variable
-    audit: bool | None = None  # by default, only on cheap problems
-    start_from: Path | None = None  # a table of past results, in place of an initial design
-    race: StrictBool | None = None  # give no more seeds to a method that is beaten
-    pilot: Size | str | None = None  # true calls in all; the runs are made on emulators of them
+    budget: Size | str | None = None
+    audit: bool | None = None
+    start_from: Path | None = None
+    race: StrictBool | None = None
+    pilot: Size | str | None = None
 
     designs: list[Any] = []
     sizes: list[Size] = []
     test_size: Size | None = None
-    outputs: list[str] = []  # by default, all of them
-    press: bool | None = None  # refit once a point, where leave-one-out has no closed form
-    max_points: Size | None = None  # train surrogates that state a limit on a sample this large
+    outputs: list[str] = []
+    press: bool | None = None
+    max_points: Size | None = None
 
     def __init__(self, **keys: Any) -> None:
         try:

@@ -24,12 +24,16 @@ def section(results: Results) -> Iterator[Block]:
         return
     yield ACROSS
     ranks = found.ranks
+    hopeless = (
+        f" With only {len(ranks)} problems no difference can be significant; that takes "
+        f"{found.needed}."
+    ) * (len(ranks) < found.needed)
     yield Plot(
         "critical-difference",
         "Mean ranks",
         "Each method's rank, averaged over the problems. Methods that a bar on the right joins "
         "cannot be told apart. Each pair has an exact sign test over the problems and a test over "
-        "the seeds, under Holm's correction. Mean ranks depend on the rivals.",
+        "the seeds, under Holm's correction. Mean ranks depend on the rivals." + hopeless,
         _diagram(found, looks(results)),
     )
     columns = {
@@ -43,7 +47,7 @@ def section(results: Results) -> Iterator[Block]:
         "mean-ranks",
         "Ranks over the problems",
         f"By the median on each of {len(ranks)} problems. Methods that tie share their ranks. "
-        "p is that of the difference from the first method.",
+        f"p is that of the difference from the first method.{hopeless}",
         pd.DataFrame(columns, ranks.columns).rename_axis("method").reset_index(),
         better={"mean rank": "min"},
         folded=True,

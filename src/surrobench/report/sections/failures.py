@@ -36,6 +36,6 @@ def section(results: OptimisationResults) -> Iterator[Block]:
             f"failures-{name}",
             "Failed calls",
             "Over all seeds, beside the quality that the method still reached. A failed call "
-            "costs as much as any other. Each is in evaluations.csv.",
+            "costs as much as any other.",
             frame,
         )

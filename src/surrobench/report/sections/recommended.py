@@ -35,7 +35,7 @@ def section(results: DesignResults) -> Iterator[Block]:
     if len(failed := results.evaluations.query("failure != ''")):
         kinds = failed["failure"].map(lambda reason: Call({}, failure=reason).kind)
         groups = failed.groupby(kinds, sort=False)["failure"].agg(calls="size", example="first")
-        caption = "By kind. A failed call costs as much as any other. Each is in evaluations.csv."
+        caption = "By kind. A failed call costs as much as any other."
         yield Table("failures", "Failed calls", caption, groups.nlargest(MAX_ROWS, "calls"))
 
 
@@ -79,7 +79,11 @@ def _table(results: DesignResults) -> Table:
         frame = pd.DataFrame(rows, columns=["name", "role", "value", "unit"], dtype=object)
         frame = frame if frame["unit"].any() else frame.drop(columns="unit")
         return Table(
-            "design", "Its values", f"The CSV file has every digit.{noisy}", frame, digits=6
+            "design",
+            "The recommended design",
+            f"Its variables and outputs.{noisy}",
+            frame,
+            digits=6,
         )
     picked = int(frame["recommended"].argmax())
     spread = np.linspace(0, len(frame) - 1, MAX_ROWS // 3).round().astype(int)

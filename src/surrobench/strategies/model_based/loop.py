@@ -45,9 +45,17 @@ class ModelBased(Start):
     one_round: ClassVar[bool] = False  # the run ends with its first proposal from the models
 
     def propose(self, models: Models, history: History, rng: Generator) -> Array:
-        """One or several points of the unit cube to evaluate next.
+        """Choose what to evaluate next. This is the method to write.
 
-        The last rows of `history` are its pending designs, with the values that `models` predict.
+        Parameters
+        ----------
+        models : `Models`, fitted to the results so far.
+        history : A `History`. Its last rows are the pending designs, with predicted values.
+        rng : The run's random generator.
+
+        Returns
+        -------
+        One or several points of the unit cube.
         """
         raise NotImplementedError
 

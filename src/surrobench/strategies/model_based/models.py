@@ -25,6 +25,14 @@ class Models:
 
     They are smooth between the values of an integer: `space.snap` gives the legal points.
 
+    Attributes
+    ----------
+    surrogate : The regressor, unfitted.
+    history : What the models were fitted to, at all conditions.
+    objectives : The model of each objective.
+    limits : The model of each constraint, by column of G. A band has that of its upper column.
+    success : A model of +1 for an answer and −1 for a failure; None if no call has failed.
+
     Methods
     -------
     predict(X, return_std=False) : The objectives, (points, objectives), and their deviations.
@@ -33,11 +41,11 @@ class Models:
     fit(values) : `Models` of the same surrogate, fitted to other values of the history's rows.
     """
 
-    surrogate: Any  # unfitted
-    history: History  # what they were fitted to, at all conditions
+    surrogate: Any
+    history: History
     objectives: tuple[Response, ...]
-    limits: dict[int, Response]  # by column of G; a band is modelled by its upper column
-    success: Process | None  # of +1 for an answer and −1 for a failure, if there was one
+    limits: dict[int, Response]
+    success: Process | None
 
     def predict(self, X: Array, return_std: bool = False) -> Any:
         """The objectives, (points, objectives), and if asked their standard deviations."""

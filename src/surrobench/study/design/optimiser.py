@@ -29,6 +29,10 @@ class Optimiser:
     budget : The calls planned in all, by which some strategies pace themselves. It is no limit.
         By default 10 a variable, and at least 20.
 
+    Attributes
+    ----------
+    front : The best feasible design so far, or the front. With noise, by the model's estimates.
+
     Examples
     --------
     >>> optimiser = Optimiser("branin")
