@@ -39,9 +39,17 @@ class OptimisationResults(Results):
     scales: dict[str, Scales]
 
     def progress(self, problem: str, measure: str = "quality") -> pd.DataFrame:
-        """A column of `curves` after each call: a row a (method, seed), a column a call.
+        """A column of `curves` after each call.
 
-        With fidelity levels, a column is a unit of cost: one call of the dearest level.
+        Parameters
+        ----------
+        problem : Its label.
+        measure : The column; by default the measure that ranks the methods.
+
+        Returns
+        -------
+        A frame with a row a (method, seed) and a column a call. With fidelity levels, a column is
+        a unit of cost: one call of the dearest level.
         """
         if problem not in self.stored.manifest.problems:
             raise unknown("problem", problem, self.stored.manifest.problems)
@@ -54,7 +62,17 @@ class OptimisationResults(Results):
         )
 
     def calls_to_target(self, problem: str, target: float) -> pd.Series:
-        """The calls, or cost, each run took to reach a value of its measure; infinite if never."""
+        """The calls, or cost, each run took to reach a value of the problem's measure.
+
+        Parameters
+        ----------
+        problem : Its label.
+        target : The value, such as a regret or a hypervolume.
+
+        Returns
+        -------
+        A series by (method, seed); infinite for a run that never got there.
+        """
         progress = self.progress(problem)
         contest = next(each for each in self.contests if each.labels["problem"] == problem)
         sign = -1 if contest.higher_is_better else 1
