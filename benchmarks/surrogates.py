@@ -28,7 +28,7 @@ PEERS = {
 }
 PATHS = {"botorch-gp": "surrobench.surrogates.peers.botorch_gp:BotorchGp"}
 KEPT = Path(__file__).with_name("surrogates-peers.csv")
-SEEDS = {"reporting": range(5), "tuning": range(1000, 1003)}
+SEEDS = {"reporting": range(3), "tuning": range(1000, 1003)}
 NOISES = 0.0, 0.1  # of the output's deviation
 SEEN = {"Ackley", "Borehole", "Rosenbrock", "Welch20D", "WingWeight"}  # before the split was made
 FLOOR = 1e-4  # a smaller error counts as this, so that a plane fitted to round-off decides nothing
