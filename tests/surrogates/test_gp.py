@@ -243,3 +243,15 @@ def test_intervals_cover_95_percent_from_ten_points_an_input(noise):
             mean, std = process.predict_with_std(X[30:], noise=noisy)
             covered.append(np.mean(np.abs(mean - target[30:]) < 1.96 * std))
     assert 0.92 < np.mean(truths) < 0.98 and 0.92 < np.mean(readings) < 0.98
+
+
+def test_leave_one_out_leaves_a_rows_repeats_out_with_it():
+    X, new = np.random.default_rng(0).random((15, 2)), np.random.default_rng(1).random((500, 2))
+    y, truth = (np.sin(9 * each[:, 0]) * np.cos(7 * each[:, 1]) for each in (X, new))
+    model = GaussianProcess().fit(np.vstack([X, X]), np.r_[y, y])
+    (process,) = model.processes_
+    others = ~np.eye(15, dtype=bool)
+    refitted = [process.given(X[rows], y[rows]).predict(X[~rows])[0] for rows in others]
+    assert model.leave_one_out() == pytest.approx(np.tile(y - refitted, 2), abs=1e-6)
+    assert np.std(model.leave_one_out()) > 0.3 * np.std(model.predict(new) - truth)
+    assert np.isnan(GaussianProcess().fit([[1.0], [1.0]], [1.0, 2.0]).leave_one_out()).all()

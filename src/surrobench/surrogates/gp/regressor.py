@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from surrobench.core.errors import InputError, Unsuitable
 from surrobench.core.types import Array, Generator
+from surrobench.surrogates.folds import first_rows, repeats
 from surrobench.surrogates.gp.calibration import widening
 from surrobench.surrogates.gp.parameters import Parameters
 from surrobench.surrogates.gp.posterior import Posterior, trend_basis
@@ -105,9 +106,9 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
     the output; the prediction is then the median. `noisy=False` interpolates, and `True` fits the
     noise, which the predicted deviation includes. `None` fits it too, unless a strategy knows its
     simulator to be exact. With `warm_start`, a fit starts from the last one's parameters.
-    `effects` adds a shrunk cubic of each input, and ties the length scales together;
-    `None` does so too, unless the strategy is `ei`. `oblique` lets the data add a length scale
-    along one direction that is not an axis. Each column of y gets its own process.
+    `effects` adds a shrunk cubic of each input, and ties the length scales together; `None` is
+    the same as `True`. `oblique` lets the data add a length scale along one direction that is not
+    an axis. Each column of y gets its own process.
     """
 
     max_points = 5000
@@ -134,7 +135,7 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         if len(last) != len(columns) or len(last[0].corner) != X.shape[1]:
             last = [None] * len(columns)
         self.processes_ = [self.process(X, *each) for each in zip(columns, last, strict=True)]
-        self.y_ = y.astype(float)
+        self.X_, self.y_ = X.copy(), y.astype(float)
         return self
 
     def process(self, X: Array, y: Array, last: Process | None = None) -> Process:
@@ -186,9 +187,19 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         return tuple(answer) if return_std else answer
 
     def leave_one_out(self) -> Array:
-        """The residuals y − ŷ₋ᵢ, with the parameters as tuned on all points."""
+        """y − ŷ of each row when it and its repeats are left out, with the parameters as tuned.
+
+        NaN if all rows have the same inputs.
+        """
         check_is_fitted(self)
-        columns = [each.unwarp(each.posterior.left_out()) for each in self.processes_]
+        groups, processes = repeats(self.X_), self.processes_
+        if len(sizes := np.bincount(groups)) == 1:
+            return np.full(self.y_.shape, np.nan)
+        if sizes.max() > 1:
+            X, Y = self.X_[first_rows(groups)], self.y_.reshape(len(groups), -1)
+            means = [np.bincount(groups, y) / sizes for y in Y.T]
+            processes = [each.given(X, y) for each, y in zip(processes, means, strict=True)]
+        columns = [each.unwarp(each.posterior.left_out())[groups] for each in processes]
         return self.y_ - np.column_stack(columns).reshape(self.y_.shape)
 
 
