@@ -26,7 +26,6 @@ PEERS = {
     "egobox-gp": "egobox",
     "botorch-gp": "botorch",
 }
-PATHS = {"botorch-gp": "surrobench.surrogates.peers.botorch_gp:BotorchGp"}
 KEPT = Path(__file__).with_name("surrogates-peers.csv")
 SEEDS = {"reporting": range(3), "tuning": range(1000, 1003)}
 NOISES = 0.0, 0.1  # of the output's deviation
@@ -73,9 +72,7 @@ def task(name, noise, seed):
 def score(method, name, noise, seed):
     """The peers are told whether there is noise. `gp` is not."""
     X, y, new, truth, readings = task(name, noise, seed)
-    model = sb.surrogate(
-        PATHS.get(method, method), **({"noisy": noise > 0} if method in PEERS else {})
-    )
+    model = sb.surrogate(method, **({"noisy": noise > 0} if method in PEERS else {}))
     began = time.process_time()
     model.fit(X, y)
     seconds = time.process_time() - began

@@ -10,7 +10,7 @@ PEERS = {
     "sklearn-gp": "sklearn",
     "smt-kriging": "smt",
     "egobox-gp": "egobox",
-    "surrobench.surrogates.peers.botorch_gp:BotorchGp": "botorch",
+    "botorch-gp": "botorch",
 }
 
 

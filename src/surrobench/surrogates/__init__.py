@@ -32,5 +32,6 @@ SURROGATES = Registry("surrogate", __name__, {
     "sklearn-gp": ("peers.sklearn_gp:SklearnGp", "scikit-learn's Gaussian process"),
     "smt-kriging": ("peers.smt_kriging:SmtKriging", "SMT's kriging (extra 'peers')"),
     "egobox-gp": ("peers.egobox_gp:EgoboxGp", "egobox's Gaussian process (extra 'peers')"),
+    "botorch-gp": ("peers.botorch_gp:BotorchGp", "BoTorch's Gaussian process (extra 'peers')"),
     "ezyrb": ("peers.ezyrb_rom:Ezyrb", "Arrays: EZyRB's POD + RBF (extra 'peers')"),
 })  # fmt: skip
