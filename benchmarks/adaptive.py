@@ -1,4 +1,4 @@
-"""The figures of docs/accuracy.md: the design `adaptive`, and the error that `fit --budget` states.
+"""The figures of docs/surrogate-performance.md on `adaptive`, and on `fit --budget`.
 
     python benchmarks/adaptive.py             # the reporting half of surrogates.py's functions
     python benchmarks/adaptive.py --tuning    # the tuning half, on its own seeds
@@ -13,28 +13,12 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 from scipy.stats import gmean
-from surrogates import FLOOR, SEEDS, function, halves
+from surrogates import FLOOR, QUIETLY, SEEDS, function, halves, problem
 
 import surrobench as sb
 from surrobench.analysis.choice import choices
-from surrobench.api.fit import fit
 
 PER_VARIABLE = np.array([4, 7, 10, 14, 20])
-QUIETLY = {"jobs": 1, "report": False, "quiet": True}
-
-
-def problem(name):
-    """On the box of surrogates.py."""
-    variables = [
-        sb.Variable(f"x{j}", *each.icdf(np.array(ends)).tolist())
-        for j, each in enumerate(function(name).prob_input.marginals)
-        for ends in [[0.0, 1.0] if each.distribution == "uniform" else [0.01, 0.99]]
-    ]
-
-    def outputs(designs):
-        return {"y": np.ravel(function(name)(np.column_stack(list(designs.values()))))}
-
-    return sb.Problem(name, variables, [sb.Output("y")], outputs, cheap=True)
 
 
 def errors(name, design, per_variable, seeds):
@@ -62,7 +46,7 @@ def stated_over_true(name, seed):
     budget, rng = max(10 * built.space.dimension, 30), np.random.default_rng(seed)
     box = built.evaluate(pd.DataFrame(built.decode(built.space.sample(2000, rng))))
     with TemporaryDirectory() as out:
-        found = fit(built, budget=budget, surrogates=["gp"], seed=seed, out=out, **QUIETLY)
+        found = sb.fit(built, budget=budget, surrogates=["gp"], seed=seed, out=out, **QUIETLY)
     new = found.predict(box.drop(columns="y"))
     true = np.sqrt(np.mean((new["y"] - box["y"]) ** 2))
     covered = box["y"].between(new["y_low"], new["y_high"]).mean()

@@ -1,6 +1,6 @@
 """The figures of docs/surrogate-performance.md: `gp` against its peers on uqtestfuns.
 
-    python benchmarks/surrogates.py             # the reporting half, then maps and `suggest`
+    python benchmarks/surrogates.py             # the reporting half, then intervals and maps
     python benchmarks/surrogates.py --tuning    # the tuning half, on its own seeds
     python benchmarks/surrogates.py --peers     # also fit the peers again, and keep their scores
 
@@ -12,6 +12,7 @@ import time
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,7 @@ NOISES = 0.0, 0.1  # of the output's deviation
 SEEN = {"Ackley", "Borehole", "Rosenbrock", "Welch20D", "WingWeight"}  # before the split was made
 FLOOR = 1e-4  # a smaller error counts as this, so that a plane fitted to round-off decides nothing
 Z_95 = 1.96
+QUIETLY = {"jobs": 1, "report": False, "quiet": True}
 
 
 @cache
@@ -48,15 +50,26 @@ def halves():
     return {"reporting": unseen[::2], "tuning": sorted([*unseen[1::2], *SEEN])}
 
 
-def sample(name, count, rng):
-    """A Latin hypercube in the box of the inputs. One that is not uniform spans 1 to 99 %."""
-    f = function(name)
-    low, high = np.transpose([
+def box(name):
+    """The inputs' bounds, (inputs, 2). One that is not uniform spans 1 to 99 %."""
+    return np.array([
         each.icdf(np.array([0.0, 1.0] if each.distribution == "uniform" else [0.01, 0.99]))
-        for each in f.prob_input.marginals
+        for each in function(name).prob_input.marginals
     ])  # fmt: skip
+
+
+def problem(name, **keys):
+    def outputs(designs):
+        return {"y": np.ravel(function(name)(np.column_stack(list(designs.values()))))}
+
+    variables = [sb.Variable(f"x{j}", *ends) for j, ends in enumerate(box(name).tolist())]
+    return sb.Problem(name, variables, [sb.Output("y", "min")], outputs, cheap=True, **keys)
+
+
+def sample(name, count, rng):
+    low, high = box(name).T
     X = qmc.scale(qmc.LatinHypercube(len(low), rng=rng).random(count), low, high)
-    return X, np.ravel(f(X))
+    return X, np.ravel(function(name)(X))
 
 
 @cache
@@ -152,20 +165,40 @@ def map_errors(**options):
     return pd.DataFrame(rows).pivot_table("error", "task", "points", gmean)
 
 
-def suggest_coverage(name, calls, seeds):
-    """How often the truth at a suggested design is within the interval that came with it."""
-    problem, inside = sb.problem(name), []
-    inputs, output = [each.name for each in problem.variables], problem.outputs[0].name
-    for seed in seeds:
-        table = pd.DataFrame(columns=[*inputs, output], dtype=float)
-        while len(table) < calls:
-            designs = sb.suggest(name, table, 2, seed=seed)
-            found = problem.evaluate(designs[inputs])[table.columns]
-            if f"{output}_low" in designs:
-                low, high = (designs[f"{output}_{end}"].to_numpy() for end in ("low", "high"))
-                inside += list(found[output].between(low, high))
-            table = pd.concat([table, found], ignore_index=True)
-    return {"problem": name, "designs": len(inside), "covered": np.mean(inside)}
+def fit_coverage(name, noise, seed):
+    """The share of new readings within the intervals of `fit --predict`."""
+    X, y, new, _, readings = task(name, noise, seed)
+    table, new = (pd.DataFrame(each).add_prefix("x") for each in (X, new))
+    with TemporaryDirectory() as out:
+        found = sb.fit(table.assign(y=y), "rest", "y", surrogates=["gp"], out=out, **QUIETLY)
+    predicted = found.predict(new)
+    return np.mean((predicted["y_low"] <= readings) & (readings <= predicted["y_high"]))
+
+
+def suggest_coverage(name, noise, seed):
+    """The share of true values within `suggest`'s intervals, over 30 calls asked for in pairs."""
+    built, rng = problem(name, noisy=noise > 0), np.random.default_rng(seed)
+    inputs, deviation = [each.name for each in built.variables], task(name, 0.0, seed)[3].std()
+    table, inside = pd.DataFrame(columns=[*inputs, "y"], dtype=float), []
+    while len(table) < 30:
+        designs = sb.suggest(built, table, 2, seed=seed, failed_values=[1e30])  # none is a penalty
+        truth = np.ravel(function(name)(designs[inputs].to_numpy()))
+        if "y_low" in designs:
+            inside += list((designs["y_low"] <= truth) & (truth <= designs["y_high"]))
+        readings = truth + noise * deviation * rng.normal(size=len(truth))
+        table = pd.concat([table, designs[inputs].assign(y=readings)], ignore_index=True)
+    return np.mean(inside)
+
+
+def coverages(half, measure):
+    table = pd.DataFrame({
+        f"noise {noise:.0%}": {
+            name: np.mean([measure(name, noise, seed) for seed in SEEDS[half]])
+            for name in halves()[half]
+        }
+        for noise in NOISES
+    })  # fmt: skip
+    return pd.concat([table, table.agg(["mean", "min"])])
 
 
 def main():
@@ -176,9 +209,8 @@ def main():
     half = "tuning" if arguments.tuning else "reporting"
     compare(half, arguments.peers)
     show("compressor-map, by points a line", map_errors())
-    loops = {"branin": 30, "hartmann6": 40, "borehole": 30}
-    rows = [suggest_coverage(name, calls, SEEDS[half]) for name, calls in loops.items()]
-    show("suggest", pd.DataFrame(rows).set_index("problem"))
+    show("Coverage of fit's intervals", coverages(half, fit_coverage))
+    show("Coverage of suggest's intervals", coverages(half, suggest_coverage))
 
 
 if __name__ == "__main__":
