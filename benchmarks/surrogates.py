@@ -134,6 +134,7 @@ def compare(half, again):
             "error": by_method["error"].agg(gmean),
             "gp's over it": gmean(errors["gp"]) / by_method["error"].agg(gmean),
             "gp's worst": errors.rdiv(errors["gp"], axis=0).max(),
+            "seconds": by_method["seconds"].agg(gmean),
             "covers readings": by_method["readings"].mean(),
             "least": by_method["readings"].min(),
             "covers truth": by_method["truth"].mean(),
@@ -183,7 +184,7 @@ def suggest_coverage(name, noise, seed):
     while len(table) < 30:
         designs = sb.suggest(built, table, 2, seed=seed, failed_values=[1e30])  # none is a penalty
         truth = np.ravel(function(name)(designs[inputs].to_numpy()))
-        if "y_low" in designs:
+        if "y_low" in designs and designs["y_low"].notna().all():  # not while all runs are equal
             inside += list((designs["y_low"] <= truth) & (truth <= designs["y_high"]))
         readings = truth + noise * deviation * rng.normal(size=len(truth))
         table = pd.concat([table, designs[inputs].assign(y=readings)], ignore_index=True)

@@ -19,6 +19,7 @@ DESIGNS = {
     "gp": {100: 5, 273: 3, 1000: 1},
     "sklearn-gp": {100: 5, 273: 3, 1000: 1},
     "egobox-gp": {100: 5, 273: 3},
+    "botorch-gp": {100: 5, 273: 3},
     "smt-kriging": {100: 5, 273: 1},
 }
 
@@ -30,9 +31,9 @@ def sample(problem, count, seed):
 
 @pytest.mark.parametrize(("name", "size"), [(k, n) for k, sizes in DESIGNS.items() for n in sizes])
 def test_fit(benchmark, name, size):
-    """scikit-learn is told that the data are exact, which makes it faster; `gp` is not."""
+    """The peers are told that the data are exact, which makes them faster; `gp` is not."""
     problem, fitted = sb.problem("borehole"), []
-    options = {"noisy": False} if name == "sklearn-gp" else {}
+    options = {} if name == "gp" else {"noisy": False}
     seeds = itertools.count()
     benchmark.pedantic(
         lambda model, X, y: fitted.append(model.fit(X, y)),
