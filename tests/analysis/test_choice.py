@@ -7,7 +7,9 @@ from sklearn.base import BaseEstimator, RegressorMixin
 
 from surrobench.api.fit import fit
 from surrobench.report.answer import answers
+from surrobench.report.build import chapters
 from surrobench.report.sections.accuracy import section
+from surrobench.report.terminal import ranking
 
 
 class Off(RegressorMixin, BaseEstimator):
@@ -58,6 +60,16 @@ def test_the_answer_has_the_error_the_range_and_the_worst_place(compare):
     told = " ".join(rest)
     assert "worst at row 59 (a = 1)" in told and "largest where a is 0.7627 to 1" in told
     assert "shifted has a lower RMSE" in told and "the wrong sign in 12 rows" in told
+
+
+def test_the_terminal_and_the_report_give_that_answer_and_no_other_leader(compare):
+    results = compare(shifted=Off(shift=-5), scaled=Off(factor=1.02)).results
+    assert chapters(results)["Verdict"][0] == answers(results)[0]
+    assert "Use scaled" in ranking(results) and "is best" not in ranking(results)
+
+
+def test_an_exact_fit_has_no_worst_place(compare):
+    assert "worst" not in " ".join(answers(compare(exact=Off(shift=1e-8)).results)[0].sentences)
 
 
 def test_a_grid_has_one_winner_for_every_new_row(compare):

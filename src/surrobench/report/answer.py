@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from surrobench.analysis.choice import Choice, choices, held_out_rows
+from surrobench.analysis.choice import ROUND_OFF, Choice, choices, held_out_rows
 from surrobench.analysis.standings import once, standings
 from surrobench.core.definition import Definition, Output
 from surrobench.report.digits import count, digits_for, number, percent
@@ -81,7 +81,7 @@ def _sentences(results: AccuracyResults, problem: Definition, output: Output) ->
         own = runs[(runs["method"] == choice.method) & (runs["status"] == "done")]
         stated = own[own["design"] == choice.test].iloc[0]
         yield from _error(results, output, choice, stated)
-        if not output.shape and stated["rmse"] > 0:
+        if not output.shape and stated["rmse"] > ROUND_OFF * np.ptp(results.ranges[output.name]):
             yield from _worst(results, problem, output, own, stated)
         yield from _rivals(results, choice, stated["design"])
     for (status, reason), alike in runs[runs["reason"] != ""].groupby(["status", "reason"]):

@@ -11,6 +11,7 @@ from surrobench.report.digits import number
 from surrobench.report.section import Finding
 from surrobench.report.sections.ranking import is_one_of_many, ranking_table
 from surrobench.report.verdict import overall, verdict, verdicts
+from surrobench.results.accuracy import AccuracyResults
 from surrobench.results.base import Results
 
 COLUMNS = 100
@@ -36,6 +37,8 @@ def _verdicts(results: Results) -> str:
         lines = textwrap.indent(f"{table.to_text()}\n{table.shortened}".strip(), "  ")
         return "\n\n".join([*map(_paragraph, overview.findings(results)), lines])
     parts = list(map(_paragraph, overall(results)))
+    if isinstance(results, AccuracyResults) and results.is_fit:
+        return "\n\n".join([*parts, *_answers(results)])
     briefs = [_brief(results, each) for each in standings(results) if is_one_of_many(results, each)]
     for ranked in (each for each in standings(results) if not is_one_of_many(results, each)):
         parts.append(_paragraph(verdict(results, ranked)))
@@ -46,6 +49,15 @@ def _verdicts(results: Results) -> str:
     if briefs:
         parts.append("\n".join(map(_paragraph, _said_once(briefs))))
     return "\n\n".join(parts)
+
+
+def _answers(results: AccuracyResults) -> Iterator[str]:
+    from surrobench.report.answer import with_tables
+
+    for finding, table in with_tables(results):
+        yield _paragraph(finding)
+        if table:
+            yield textwrap.indent(table.to_text(), "  ")
 
 
 def _said_once(findings: list[Finding]) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from surrobench.report import race, rehearsal
 from surrobench.report.digits import count, digits_for, number, percent
 from surrobench.report.names import listed, measure_of, title
 from surrobench.report.section import Finding
+from surrobench.results.accuracy import AccuracyResults
 from surrobench.results.base import Results
 from surrobench.results.optimisation.results import OptimisationResults
 
@@ -31,12 +32,17 @@ def verdicts(results: Results) -> list[Finding]:
     -------
     A `Finding` about all problems together, if there are several, then one for each contest in
     the order of `standings`. Each has a `subject` and `sentences`: the first is the conclusion, and
-    the rest give the rivals, the calls saved, and any crashed runs and failed calls.
+    the rest give the rivals, the calls saved, and any crashed runs and failed calls. For `fit`,
+    there is one for each output, which says which surrogate to use.
     """
     if results.stored.manifest.kind == "design":
         from surrobench.report.advice import finding
 
         return [finding(results)]
+    if isinstance(results, AccuracyResults) and results.is_fit:
+        from surrobench.report.answer import answers
+
+        return [*overall(results), *answers(results)]
     return [*overall(results), *(verdict(results, ranked) for ranked in standings(results))]
 
 
