@@ -29,6 +29,7 @@ _HOMES = {
     "Study": "study.spec",
     "Results": "results.base",
     "Problem": "core.problem",
+    "Match": "core.match",
     "Output": "core.definition",
     "Variable": "core.space",
     "Layout": "core.layout",

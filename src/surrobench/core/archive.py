@@ -43,8 +43,9 @@ class Archive:
         self.held = problem.conditions.encode(problem.decode(np.zeros((1, self.dimension))))[0]
         self.pending = np.empty((0, self.dimension + self.n_conditions))  # X, then the conditions
         self._problem = problem
-        # One row an evaluation: X, F, G, conditions and the round, side by side.
+        # One row an evaluation: X, F, G, conditions, the round and residuals, side by side.
         widths = [self.dimension, self.n_objectives, self.n_constraints, self.n_conditions, 1]
+        widths.append(problem.match.size if problem.match else 0)
         self._blocks = [
             slice(end - w, end) for w, end in zip(widths, accumulate(widths), strict=True)
         ]
@@ -106,7 +107,8 @@ class Archive:
     @property
     def history(self) -> History:
         """A copy of all that is known so far."""
-        X, F, G, conditions, rounds = (self._rows[: self._count, b].copy() for b in self._blocks)
+        blocks = (self._rows[: self._count, each].copy() for each in self._blocks)
+        X, F, G, conditions, rounds, residuals = blocks
         if self._unread:
             costs, batches = zip(*self._unread, strict=True)
             self._cost, self._unread = np.concatenate([self._cost, *costs]), []
@@ -121,7 +123,7 @@ class Archive:
             pending=self.pending[at_case, : self.dimension], held=self.held, space=self.space,
             budget=self.budget, remaining=max(self.remaining - len(self.pending), 0),
             noisy=self.noisy, bands=bands, seed=self.seed, state=self._state, audit=self.audit,
-            worst=self.worst.copy(),
+            worst=self.worst.copy(), residuals=residuals,
         )  # fmt: skip
 
     def design_rng(self) -> Generator:
@@ -177,7 +179,7 @@ class Archive:
         outputs = {name: np.array(results.get(name, absent), float) for name in self._outputs}
         failed = np.any([is_penalty(y, self._problem.failed_values) for y in outputs.values()], 0)
         outputs = {name: np.where(failed, np.nan, y) for name, y in outputs.items()}
-        self._keep(X, conditions, outputs, [cost] * len(X))
+        self._keep(X, conditions, {**results, **outputs}, [cost] * len(X))
         if rounds is not None and len(X):
             self._rows[start : self._count, self._blocks[4]] = rounds[:, None]
             self.next_round = int(rounds.max()) + 1
@@ -229,6 +231,13 @@ class Archive:
                 first.setdefault(key, i)
         return list(first.values())
 
+    def _residuals(self, outputs: Columns) -> Array | float:
+        """NaN if a matched array is missing, as it is from a table."""
+        match = self._problem.match
+        return (
+            match.residuals(outputs) if match and match.targets.keys() <= outputs.keys() else np.nan
+        )
+
     def _keep(self, X: Array, conditions: Array, outputs: Columns, costs: list[float]) -> None:
         start, end = self._count, self._count + len(X)
         if end > len(self._rows):
@@ -238,6 +247,7 @@ class Archive:
             *self._problem.minimised(outputs),
             conditions,
             self.next_round,
+            self._residuals(outputs),
         )
         for block, value in zip(self._blocks, values, strict=True):
             self._rows[start:end, block] = value

@@ -9,6 +9,7 @@ import numpy as np
 
 from surrobench.core.errors import InputError
 from surrobench.core.fidelity import COST
+from surrobench.core.match import Match
 from surrobench.core.rules.parse import ROUND_OFF, SIX_DIGITS
 from surrobench.core.rules.region import with_rules
 from surrobench.core.space import Space, Variable
@@ -175,6 +176,14 @@ class Definition:
         if self.fidelity is None:
             return "simulator calls"
         return f"cost, in calls at {self.fidelity.name} = {self.dearest}"
+
+    @cached_property
+    def match(self) -> Match | None:
+        """That of the only objective, if it is one. Noise added to it would not be in its terms."""
+        if len(self.objectives) != 1 or self.objectives[0].goal != "min" or self.noise:
+            return None
+        found = self.derived.get(self.objectives[0].name)
+        return found if isinstance(found, Match) else None
 
     @cached_property
     def objectives(self) -> tuple[Output, ...]:

@@ -66,6 +66,8 @@ class History(Outcome):
     F, G : Objectives to minimise and constraints to keep <= 0, a row a point; NaN for a failure.
     failed, partial, feasible, violation : One value a point.
     outputs : Each output that is a number, by name, in the user's units and signs: (points,).
+    residuals : If the only objective is a `Match`, its residuals, (points, terms); NaN where they
+        are not known. Otherwise there are no columns.
     round : (points,): 0 for the initial design or past results, then one a batch.
     cost : (points,): what each call took from the budget; 0 for a past result.
     conditions : (points, operating conditions), in their own unit cube.
@@ -85,6 +87,7 @@ class History(Outcome):
     """
 
     outputs: dict[str, Array]
+    residuals: Array
     round: Array
     cost: Array
     conditions: Array
@@ -116,6 +119,7 @@ class History(Outcome):
         added = (
             expected.X, expected.F, expected.G, np.full(count, self.round.max() + 1),
             np.zeros(count), np.tile(self.held, (count, 1)),
+            np.full((count, self.residuals.shape[1]), np.nan),
         )  # fmt: skip
         rows: dict[str, Any] = {
             name: np.concatenate([getattr(self, name), values])
@@ -125,4 +129,4 @@ class History(Outcome):
         return replace(self, outputs=outputs, **rows)
 
 
-_PER_POINT = ("X", "F", "G", "round", "cost", "conditions")
+_PER_POINT = ("X", "F", "G", "round", "cost", "conditions", "residuals")

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal, Self
 
@@ -13,10 +12,11 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from surrobench.core.definition import Output
 from surrobench.core.errors import InputError, unknown
 from surrobench.core.layout import Layout
+from surrobench.core.match import Match
 from surrobench.core.options import validate
 from surrobench.core.rules.parse import FUNCTIONS
 from surrobench.core.space import Variable
-from surrobench.core.types import Array, Columns, Count, NonNegative, Positive
+from surrobench.core.types import Count, NonNegative, Positive
 
 
 def _inside(name: str) -> str:
@@ -220,19 +220,10 @@ def _numbered(costs: dict[str, float]) -> dict[Any, float]:
     return costs
 
 
-@dataclass(frozen=True)
-class Match:
-    """Σ w_k (p_k − p*_k)², over the outputs p_k with targets p*_k; w_k = 1/σ_k² given σ_k."""
-
-    targets: Mapping[str, TargetKeys]
-
-    def __call__(self, outputs: Columns) -> Array:
-        total: Any = 0.0
-        for name, each in self.targets.items():
-            weight = each.sigma**-2 if each.sigma else 1.0 if each.weight is None else each.weight
-            squares = (np.asarray(outputs[name], dtype=float) - each.target) ** 2
-            total = total + weight * (squares.sum(axis=1) if squares.ndim > 1 else squares)
-        return total
+def _match(targets: Mapping[str, TargetKeys]) -> Match:
+    weights = {k: each.sigma**-2 if each.sigma else each.weight for k, each in targets.items()}
+    given = {name: weight for name, weight in weights.items() if weight is not None}
+    return Match({name: each.target for name, each in targets.items()}, given)
 
 
 def outputs_of(keys: FileKeys) -> tuple[list[Output], dict[str, Match], dict[str, OutputKeys]]:
@@ -247,7 +238,7 @@ def outputs_of(keys: FileKeys) -> tuple[list[Output], dict[str, Match], dict[str
     for name, goal in _section(ObjectiveKeys, keys.objectives, "objective", "goal").items():
         declare(name, goal, goal=goal.goal or "min", worst=goal.worst)
         if goal.match:
-            matches[name] = Match(_section(TargetKeys, goal.match, "target", "target"))
+            matches[name] = _match(_section(TargetKeys, goal.match, "target", "target"))
     for name, entry in keys.constraints.items():
         limit = validate(
             ConstraintKeys, entry if isinstance(entry, dict) else {}, f"constraint {name!r}"
@@ -263,12 +254,12 @@ def outputs_of(keys: FileKeys) -> tuple[list[Output], dict[str, Match], dict[str
         if each.history:
             declare(name, layout=Layout(instants=np.arange(1, each.shape[0] + 1) / each.shape[0]))
     for match in matches.values():
-        for name, each in match.targets.items():
+        for name, target in match.targets.items():
             if name in matches:
                 raise InputError(f"target {name!r} is itself a match; give the match another name")
-            if found.get(name, {}).get("shape", np.shape(each.target)) != np.shape(each.target):
+            if found.get(name, {}).get("shape", np.shape(target)) != np.shape(target):
                 raise InputError(f"target {name!r} does not have the shape of its output")
-            declare(name, shape=np.shape(each.target))
+            declare(name, shape=np.shape(target))
     for name, fields in found.items():
         if "shape" in fields and fields.keys() & {"goal", "low", "high"}:
             raise InputError(f"{name!r} is an array, so it cannot be an objective or a constraint")

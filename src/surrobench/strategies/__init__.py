@@ -41,6 +41,7 @@ STRATEGIES = Registry("strategy", __name__, {
     "ant-colony": ("classical.archives:AntColony", "Gaussians around a ranked archive"),
     "harmony-search": ("classical.archives:HarmonySearch", "Recombines a memory of good designs, coordinate by coordinate"),
     "cobyqa": ("peers.cobyqa:Cobyqa", "SciPy's trust-region method on quadratic models, restarted"),
+    "least-squares": ("peers.least_squares:LeastSquares", "SciPy's least_squares on the residuals of a match, restarted"),
     "lq-cma-es": ("peers.lq_cma_es:LqCmaEs", "CMA-ES with a linear or quadratic surrogate"),
     "bads": ("peers.bads:Bads", "PyBADS: mesh adaptive direct search with a local process (extra 'peers')"),
     "botorch": ("peers.botorch_ei:Botorch", "BoTorch's log EI, or qLogNEHVI for several objectives (extra 'peers')"),

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from surrobench.core.definition import Output
+from surrobench.core.match import Match
 from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.core.types import Array, Columns, Design, NonNegative
@@ -42,6 +43,13 @@ def two_parameter_airfoil(noise: NonNegative = 0.0) -> Problem:
             Output("lift"),
         ),
         _evaluate,
+        derived={
+            "J": Match(
+                {"thickness": TARGET_THICKNESS, "pressure_error": 0},
+                {"thickness": 0.05**-2, "pressure_error": 0.25**-2},
+                _saturated,
+            )
+        },
         optimum=OPTIMUM,
         span=1 - OPTIMUM,
         cheap=True,
@@ -49,6 +57,10 @@ def two_parameter_airfoil(noise: NonNegative = 0.0) -> Problem:
         outline=_outline,
         draw=_draw,
     )
+
+
+def _saturated(misfit: Array) -> Array:
+    return 1 - np.exp(-misfit / 2)
 
 
 def half_thickness(x: Array, m: float, T: float) -> Array:
@@ -85,8 +97,7 @@ def _evaluate(designs: Columns) -> Columns:
         error = np.sqrt(PANEL_WIDTHS @ (pressure - _target_pressure()) ** 2 / 2)
         rows.append((2 * half_thickness(np.array(0.25), m, T), error, lift))
     z, E, lifts = np.array(rows).T
-    J = 1 - np.exp(-(((z - TARGET_THICKNESS) / 0.05) ** 2 + (E / 0.25) ** 2) / 2)
-    return {"J": J, "thickness": z, "pressure_error": E, "lift": lifts}
+    return {"thickness": z, "pressure_error": E, "lift": lifts}
 
 
 def _outline(design: Design) -> Array:

@@ -39,6 +39,14 @@ def local_step(
     if len(history.pending):
         models = [each.expecting(features(space, history.pending)) for each in models]
     region = trust_region(history, shapes or models, centre)
+    return best_in_region(history, models, region, rng)
+
+
+def best_in_region(
+    history: History, models: list[Any], region: Region, rng: Generator
+) -> Array | None:
+    """By the `models` of the objective and then of each constraint; None if it is not new."""
+    space = history.space
     ranges = np.array([not each.choices for each in space.variables])
     X = _candidates(history, region, ranges, rng)
     scores = _scores(history, models, region, X)

@@ -11,6 +11,7 @@ from surrobench.strategies.auto.exploring_step import exploring_step
 from surrobench.strategies.auto.front_step import front_step
 from surrobench.strategies.auto.levels import AutoLevels
 from surrobench.strategies.auto.local_step import local_step
+from surrobench.strategies.auto.match_step import match_step
 from surrobench.strategies.auto.outputs import best_row, with_exact_polynomials
 from surrobench.strategies.auto.start import star
 from surrobench.strategies.model_based.ask_tell import AskTell
@@ -71,7 +72,10 @@ class Auto(ModelBased):
         if values.shape[1] > 1 or len(values) <= history.space.dimension or not np.ptp(values):
             return None
         centre = history.X[best_row(history)]
-        return None if _is_global_turn(history, centre) else local_step(history, centre, rng)
+        if _is_global_turn(history, centre):
+            return None
+        step = match_step(history, rng) if history.residuals.size else None
+        return local_step(history, centre, rng) if step is None else step
 
     def propose(self, models: Models, history: History, rng: Generator) -> Array:
         models = with_exact_polynomials(models, history)
