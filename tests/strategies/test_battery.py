@@ -74,7 +74,10 @@ class Subject:
         return oracle.spent == oracle.budget
 
 
-@pytest.fixture(scope="module", params=[k for k in STRATEGIES.built_in if k != "cheap-then-check"])
+SPECIAL = "cheap-then-check", "least-squares"  # they need levels, or a match, and have own tests
+
+
+@pytest.fixture(scope="module", params=[k for k in STRATEGIES.built_in if k not in SPECIAL])
 def subject(request, play):
     try:
         return Subject(request.param, play)

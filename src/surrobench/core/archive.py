@@ -233,10 +233,12 @@ class Archive:
 
     def _residuals(self, outputs: Columns) -> Array | float:
         """NaN if a matched array is missing, as it is from a table."""
-        match = self._problem.match
-        return (
-            match.residuals(outputs) if match and match.targets.keys() <= outputs.keys() else np.nan
+        if (match := self._problem.match) is None:
+            return np.nan
+        shapes = (
+            k in outputs and outputs[k].shape[1:] == np.shape(v) for k, v in match.targets.items()
         )
+        return match.residuals(outputs) if all(shapes) else np.nan
 
     def _keep(self, X: Array, conditions: Array, outputs: Columns, costs: list[float]) -> None:
         start, end = self._count, self._count + len(X)

@@ -109,6 +109,9 @@ class Definition:
                 raise InputError(f"the name {name!r} is a column of the results; choose another")
             if names.count(name) > 1:
                 raise InputError(f"the name {name!r} is used twice")
+        shapes = {each.name: each.shape for each in self.outputs if each.name not in self.derived}
+        for match in (each for each in self.derived.values() if isinstance(each, Match)):
+            match.check(shapes)
         listed = isinstance(self.rules, list | tuple)
         if not (listed and all(isinstance(each, str) for each in self.rules)):
             raise InputError('rules is a list of texts, such as ["x + y <= 1"]')

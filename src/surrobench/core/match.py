@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from surrobench.core.errors import InputError
 from surrobench.core.types import Array, Columns
 
 
@@ -29,6 +30,15 @@ class Match:
         for name, gaps in self._gaps(outputs).items():
             total = total + self.weights.get(name, 1.0) * (gaps**2).sum(axis=1)
         return self.rescale(total) if self.rescale else total
+
+    def check(self, shapes: Mapping[str, tuple[int, ...]]) -> None:
+        """Refuse targets and weights that do not suit outputs of these shapes."""
+        for name, target in self.targets.items():
+            if name not in shapes or tuple(shapes[name]) != np.shape(target):
+                raise InputError(f"target {name!r} needs a simulated output of its name and shape")
+        for name, weight in self.weights.items():
+            if name not in self.targets or not weight >= 0:
+                raise InputError(f"the weight of {name!r} needs a target, and must be 0 or more")
 
     @property
     def size(self) -> int:

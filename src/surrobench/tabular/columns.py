@@ -107,6 +107,9 @@ def read_runs(
         notes.append(f"Rows with a penalty value count as failed runs (row {where}).")
     outputs = {o.name: np.full(len(frame), math.nan) for o in problem.outputs}
     outputs |= {name: numbers(each.mask(penalised)) for name, each in cells.items()}
+    for name, target in problem.match.targets.items() if problem.match else ():
+        if not np.ndim(target) and (column := find_column(frame, name, names)) is not None:
+            outputs[name] = numbers(frame[column].mask(failed | running | penalised))
     running = ~(failed | penalised) & np.all([np.isnan(outputs[name]) for name in cells], axis=0)
     broken = (problem.broken_rules(designs, SIX_DIGITS) != "") & ~running
     for each in problem.space.variables:

@@ -74,10 +74,8 @@ def match_step(history: History, rng: Generator) -> Array | None:
     radius = RADIUS * np.sort(np.linalg.norm(np.unique(inputs, axis=0) - misfit.centre, axis=1))[d]
     # No good step changes the residuals by twice their size. Saying so also scales the search.
     steepness = misfit.slopes()[:d] / (2 * np.linalg.norm(misfit.at_centre))
-    transform = np.hstack([np.eye(d) / max(radius, 1e-12), steepness])
-    x = best_in_region(
-        history, [misfit, *limits], Region(centre, np.linalg.qr(transform.T, "r").T), rng
-    )
+    region = Region(centre, np.hstack([np.eye(d) / max(radius, 1e-12), steepness]))
+    x = best_in_region(history, [misfit, *limits], region, rng)
     if x is None or not history.feasible[best]:
         return x
     before, after = misfit.warped(features(space, np.vstack([centre, x])))[0]

@@ -57,7 +57,7 @@ class Recorder:
             "call_folder": simulated.folder, "draws": [call.draw for call in calls],
             "method_seconds": self.method_seconds, **more,
         })  # fmt: skip
-        return designs | outputs | observed
+        return designs | simulated.outputs | observed
 
 
 def _with_noise(problem: Problem, calls: Sequence[Call], outputs: Columns) -> dict[str, Array]:

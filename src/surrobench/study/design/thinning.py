@@ -14,8 +14,9 @@ MOST_ROWS = 400
 
 
 def joined(tables: Sequence[Columns]) -> dict[str, Array]:
-    """Tables of results as one, with the columns that all have."""
-    names = [name for name in tables[0] if all(name in each for each in tables)]
+    """Tables of results as one, with the columns that all have, and in the same shape."""
+    shapes = [{name: values.shape[1:] for name, values in each.items()} for each in tables]
+    names = [k for k, shape in shapes[0].items() if all(each.get(k) == shape for each in shapes)]
     return {name: np.concatenate([each[name] for each in tables]) for name in names}
 
 
