@@ -10,6 +10,7 @@ import pytest
 import surrobench as sb
 from surrobench.core.errors import InputError, Interrupted
 from surrobench.core.oracle import Finished, Oracle
+from surrobench.report.advice import finding
 
 OUTPUTS = (sb.Output("f", "min"),)
 MESH = sb.Variable("mesh", fidelity={"coarse": 3, "fine": 12})
@@ -143,6 +144,9 @@ def test_optimise_goes_on_by_cost_and_recommends_the_dearest_level(solver, tmp_p
     results = optimise(6, "ei")
     assert results.evaluations["mesh"].value_counts().to_dict() == {"coarse": 6, "fine": 4}
     assert results.design["mesh"] == "fine"
+    told = " ".join(finding(results).sentences)
+    assert "spent 5.5 of a budget of 6, on calls: 6 at mesh = coarse and 4 at mesh = fine" in told
+    assert "ended early" not in told and "came free" not in told
     assert results.design["f"] == results.evaluations.query("mesh == 'fine'")["f"].min()
 
 

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Iterable
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from surrobench.core.errors import InputError
+
+if TYPE_CHECKING:
+    from surrobench.core.definition import Definition
 
 COST = "cost"  # the column of results that holds what a call took from the budget
 COST_DECIMALS = 9  # sums of costs are rounded, so that ten calls at 0.1 cost exactly 1
@@ -13,6 +16,16 @@ COST_DECIMALS = 9  # sums of costs are rounded, so that ten calls at 0.1 cost ex
 
 def total(costs: Iterable[float]) -> float:
     return round(math.fsum(costs), COST_DECIMALS)
+
+
+def in_cost(problem: "Definition") -> str:
+    """What a count of calls means on a problem with fidelity levels."""
+    assert problem.fidelity
+    *cheaper, _ = (f"{cost:.3g} at {level}" for level, cost in problem.levels.items())
+    return (
+        f"Calls are counted by cost: 1 at {problem.fidelity.name} = {problem.dearest}, and "
+        f"{', '.join(cheaper)}."
+    )
 
 
 def checked_levels(variable: Any) -> tuple[tuple[Any, float], ...]:

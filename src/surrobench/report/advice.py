@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from surrobench.analysis.explain import Explanation
+from surrobench.core.fidelity import COST
 from surrobench.report.digits import count, number, percent
 from surrobench.report.names import listed, settings
 from surrobench.report.section import Finding
@@ -90,8 +91,14 @@ def _infeasible(results: DesignResults) -> Iterator[str]:
 
 def _calls(results: DesignResults) -> Iterator[str]:
     (facts,), run = results.stored.manifest.problems.values(), results.runs.iloc[0]
-    free = len(results.calls) - run["evaluations"]
-    parts = [f"{run['evaluations']:,} of {facts.budget:,} calls were made, by {run['method']}"]
+    free, spent = int((results.calls["evaluation"] == 0).sum()), run["evaluations"]
+    parts = [f"{spent:,} of {facts.budget:,} calls were made, by {run['method']}"]
+    if level := results.problem.fidelity:
+        spent, made = run[COST], results.evaluations.query("evaluation > 0")[level.name].tolist()
+        each = listed([f"{made.count(k):,} at {level.name} = {k}" for k in level.choices], 12)
+        parts = [
+            f"{run['method']} spent {spent:g} of a budget of {facts.budget:,}, on calls: {each}"
+        ]
     parts += [f"{run['failures']:,} failed"]
     parts += [f"{count(free, 'past result')} came free"] * bool(free)
     parts += [f"{count(facts.checks, 'more call')} checked the simulator"] * bool(facts.checks)
@@ -102,7 +109,7 @@ def _calls(results: DesignResults) -> Iterator[str]:
         yield f"Further calls are unlikely to gain more than {percent(GAIN)} of {scale}."
     elif results.unfinished:
         yield "If it was stopped, the same command goes on."
-    elif run["evaluations"] < (facts.budget or 0):
+    elif spent + 1 <= (facts.budget or 0):
         yield "It ended early: the strategy has no new design to try."
     else:
         yield "Further calls may still gain; the same command with a larger budget goes on."

@@ -8,6 +8,7 @@ import pandas as pd
 from surrobench.analysis.across import MeanRanks, mean_ranks
 from surrobench.analysis.saving import baseline_of, savings
 from surrobench.analysis.standings import Standings, once, standings
+from surrobench.core.fidelity import in_cost
 from surrobench.report import race, rehearsal
 from surrobench.report.digits import count, digits_for, number, percent
 from surrobench.report.names import listed, measure_of, title
@@ -335,6 +336,8 @@ def _saving(results: OptimisationResults, ranked: Standings) -> Iterator[str]:
             )
             if fewer > 0 and ranked.gaps[baseline].shown <= 0:
                 yield f"That may be chance, as {leader} is not significantly ahead of {baseline}."
+        if (problem := results.problems[ranked.contest.labels["problem"]]).levels:
+            yield in_cost(problem)
 
 
 def mishaps(runs: pd.DataFrame, leader: str | None = None) -> Iterator[str]:

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from surrobench.core.definition import Definition
-from surrobench.core.fidelity import total
+from surrobench.core.fidelity import in_cost, total
 from surrobench.core.problem import Simulated
 from surrobench.core.text import duration
 from surrobench.core.types import Columns
@@ -113,16 +112,6 @@ def _sentences(caller: Caller, tasks: Sequence[Task], jobs: int, optimises: bool
         repeats = sum(math.prod(repeats_for(caller.problem, task.calls)) for task in tasks)
         when = "as it is noisy" if caller.problem.noisy else "should it prove noisy"
         yield f"{when}, {repeats:,} repeats score the recommended designs, also counted apart."
-
-
-def in_cost(problem: Definition) -> str:
-    """What a count of calls means on a problem with fidelity levels."""
-    assert problem.fidelity
-    *cheaper, _ = (f"{cost:.3g} at {level}" for level, cost in problem.levels.items())
-    return (
-        f"Calls are counted by cost: 1 at {problem.fidelity.name} = {problem.dearest}, and "
-        f"{', '.join(cheaper)}."
-    )
 
 
 def _reuse(tasks: Sequence[Task], replays: Sequence["_Replay"]) -> Iterator[str]:

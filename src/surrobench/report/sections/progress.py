@@ -9,6 +9,7 @@ import pandas as pd
 
 from surrobench.analysis.saving import baseline_of, savings
 from surrobench.analysis.standings import Standings, standings
+from surrobench.core.fidelity import COST, in_cost
 from surrobench.report.chart import Axis, Chart, Layer, Panel
 from surrobench.report.digits import number
 from surrobench.report.names import direction, measure_of
@@ -83,6 +84,9 @@ def _effort(
 ) -> Table:
     names = {"evaluations": "calls", "rounds": "rounds", "method_seconds": "own CPU (s)"}
     caption = "Medians over seeds. Own CPU is time outside the simulator."
+    if (definition := results.problems[problem]).levels:
+        names = {COST: "cost"} | names | {"evaluations": "calls at all levels"}
+        caption += f" {in_cost(definition)}"
     if runs["audits"].any():
         names["audits"] = "audit calls"
         caption += " Audits only check predictions: they are not charged, and no method sees them."

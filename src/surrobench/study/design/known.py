@@ -12,7 +12,7 @@ from itertools import count
 import numpy as np
 
 from surrobench.core.definition import Definition
-from surrobench.core.fidelity import total
+from surrobench.core.fidelity import in_cost, total
 from surrobench.core.space import Variable
 from surrobench.core.text import duration
 from surrobench.core.types import Array, Columns, Design
@@ -20,7 +20,7 @@ from surrobench.simulators.caller import Caller
 from surrobench.simulators.kept import CHANGED
 from surrobench.simulators.nearby import files_digest
 from surrobench.storage.calls import Call, CallLog, Draw
-from surrobench.study.forecast import _checks, in_cost
+from surrobench.study.forecast import _checks
 
 STREAM = "optimise"
 
@@ -100,14 +100,14 @@ def cost(caller: Caller, known: Known, past: int, budget: int, jobs: int) -> Ite
     """What is charged and what is still to be paid, in sentences."""
     new, seconds = max(int(budget - known.spent), 0), caller.typical_seconds
     spent = f"{known.spent:,g} made earlier" if known.charged else "none made yet"
-    if caller.problem.levels:
-        yield in_cost(caller.problem)
     if not new:
         yield f"The budget is {budget:,} calls, with {spent}. Raise it to go on."
     else:
         slots = f", {jobs} at a time" * (jobs > 1)
         time = f", {duration(math.ceil(new / jobs) * seconds)} of solver time" if seconds else ""
         yield f"The budget is {budget:,} calls, with {spent}: {new:,} to pay for{slots}{time}."
+    if caller.problem.levels:
+        yield in_cost(caller.problem)
     free = {"that other commands kept in this folder": len(known.free), "from the table": past}
     if parts := [f"{n:,} {source}" for source, n in free.items() if n]:
         yield f"Results used free of charge: {' and '.join(parts)}."
