@@ -150,6 +150,15 @@ def test_optimise_goes_on_by_cost_and_recommends_the_dearest_level(solver, tmp_p
     assert results.design["f"] == results.evaluations.query("mesh == 'fine'")["f"].min()
 
 
+def test_fit_scores_only_the_dearest_level_of_a_folder(solver, tmp_path):
+    out = tmp_path / "run"
+    sb.optimise(solver.problem(), 16, strategy=alternate, out=out, quiet=True, report=False)
+    fitted = sb.fit(
+        out, "rest", ["f"], surrogates=["gp"], out=tmp_path / "fit", quiet=True, report=False
+    )
+    assert fitted.predict(pd.DataFrame({"x": [0.55]}))["f"].item() == pytest.approx(0.55, abs=0.01)
+
+
 def test_a_problem_file_through_the_command_line(command, tmp_path):
     (tmp_path / "bar.toml").write_text(FILE)
     (tmp_path / "bar.py").write_text(SOLVER)

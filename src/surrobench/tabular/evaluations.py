@@ -8,12 +8,15 @@ import pandas as pd
 
 from surrobench.core.definition import RESERVED
 from surrobench.core.errors import InputError, unknown
+from surrobench.core.fidelity import COST
 from surrobench.tabular.cells import collect, read_text, split_rows
 from surrobench.tabular.numbers import typed
 from surrobench.tabular.values import label_key, listed
 
 EVALUATIONS = "evaluations.csv"
 VARIABLES = "variables"  # the key in a frame's `attrs` of the names of the problem's variables
+
+FIDELITY = "fidelity"  # and of its fidelity's levels, cheapest first, by the variable's name
 
 
 def read_evaluations(folder: Path, problem: str | None, shared_calls_once: bool) -> pd.DataFrame:
@@ -32,18 +35,20 @@ def read_evaluations(folder: Path, problem: str | None, shared_calls_once: bool)
         raise unknown("problem", problem, labels)
     label = problem or labels[0]
     rows = [row for row in rows if row.cells[names.index("problem")] == label]
-    variables, outputs = _declared(folder, label)
+    variables, outputs, fidelity = _declared(folder, label)
     columns = dict(zip(names, zip(*(row.cells for row in rows), strict=True), strict=True))
     columns = {k: v for k, v in columns.items() if any(v) or k in ("failure", *outputs)}
+    if fidelity:
+        columns.pop(COST, None)  # the level says as much, and it would pass for an input
     frame = typed(list(columns), list(columns.values()), [row.line for row in rows])
     if shared_calls_once:  # the repeats of a noisy simulator differ in their outputs, and stay
         frame = frame.drop_duplicates([name for name in variables + outputs if name in frame])
-    frame.attrs[VARIABLES] = variables
+    frame.attrs |= {VARIABLES: variables, FIDELITY: fidelity}
     return frame
 
 
-def _declared(folder: Path, label: str) -> tuple[list[str], list[str]]:
-    """The names of a problem's variables and outputs."""
+def _declared(folder: Path, label: str) -> tuple[list[str], list[str], dict[str, list[Any]]]:
+    """The names of a problem's variables and outputs, and the levels of any fidelity."""
     try:
         facts = json.loads(read_text(folder / "manifest.json"))["problems"][label]
         facts = facts.get("definition", facts)  # format 1 has no such level
@@ -52,7 +57,8 @@ def _declared(folder: Path, label: str) -> tuple[list[str], list[str]]:
         raise InputError(
             f"its manifest.json does not describe {label!r}; name its {EVALUATIONS} instead"
         ) from None
-    return variables, outputs
+    fidelity = {v["name"]: v["choices"] for v in facts[VARIABLES] if v.get("fidelity")}
+    return variables, outputs, fidelity
 
 
 def bookkeeping_columns(table: pd.DataFrame) -> list[Any]:

@@ -18,6 +18,7 @@ from surrobench.core.types import Array, Columns, Generator
 from surrobench.study.accuracy.levels import Levels, level_ranks, read_fidelity
 from surrobench.study.accuracy.samples import array_digest
 from surrobench.surrogates import folds, spacing
+from surrobench.tabular.evaluations import FIDELITY
 from surrobench.tabular.reader import read_table
 from surrobench.tabular.records import (
     LEFT_OUT,
@@ -61,6 +62,9 @@ def table_problem(
         frame, name = _read(Path(table), bool(snapshots)), Path(table).stem
         if Path(str(table).rpartition("#")[0] or table).is_dir():
             name += "-fit"  # so that the default results folder is not the one being read
+    for column, levels in ({} if fidelity else frame.attrs.get(FIDELITY, {})).items():
+        made = [each for each in levels if (frame[column] == each).any()]  # in a results folder
+        fidelity = {column: made} if len(made) > 1 else None
     arrays = {}
     if snapshots:
         from surrobench.study.accuracy.snapshots import read_snapshots
