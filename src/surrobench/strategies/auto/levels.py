@@ -71,7 +71,7 @@ class AutoLevels(LevelSearch):
         return self.at_dearest()
 
     def _step(self, level: Any) -> Asked | None:
-        """None if this level misleads, and no design if it has nothing to offer now."""
+        """None if this level misleads, and no design if the next step is better made without it."""
         search = self.cheap[level][0]
         cheap, dear = _known(search.archive), _known(self.archive)
         if not (fitted := search.models()) or cheap.failed.all():
@@ -79,7 +79,8 @@ class AutoLevels(LevelSearch):
         if (fitted.history.conditions != cheap.held).any():  # past results, at other conditions
             return None
         count = dear.F.shape[1]
-        if (~dear.failed).sum() < (2 if count == 1 else FRONT_CHECKS):
+        misses_a_limit = (~dear.failed & ~dear.feasible).any()
+        if (~dear.failed).sum() < (2 if count == 1 or misses_a_limit else FRONT_CHECKS):
             return self.at(None, _first_check(cheap, dear)) if len(dear) < MOST_CHECKS else None
         models = with_exact_polynomials(fitted, cheap)
         scale = scales(dear, cheap_values(models, search.tails, dear.X), deviations(cheap))
@@ -92,6 +93,8 @@ class AutoLevels(LevelSearch):
             return self.at(level, unasked[-1:])
         if len(X := self._new(dear.pending, _axis_step(dear))):
             return self.at(None, X)
+        if count == 1 and _has_stalled(dear):
+            return self.nothing()
         if len(assumed := np.vstack([cheap.pending, unanswered])):  # no doubt is left at these
             models = with_exact_polynomials(fitted.believing(assumed), cheap)
         return self._corrected_step(
@@ -156,6 +159,12 @@ def _axis_step(dear: History) -> Array:
     X = dear.X[[best_row(dear)]]
     X[0, j] += max(AXIS_STEP, 1 / space.variables[j].levels) * (1 if X[0, j] < 0.5 else -1)
     return X
+
+
+def _has_stalled(dear: History) -> bool:
+    """True at half the steps after two with no gain: the cheap model may be the limit."""
+    calls = len(dear)
+    return calls > 2 * dear.space.dimension + 2 and best_row(dear) < calls - 2 and calls % 4 < 2
 
 
 def _best(cheap: History, dear: History) -> Array:
