@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 import surrobench as sb
+from surrobench.analysis.gate.baseline import write_baseline
+from surrobench.analysis.gate.check import run_gate
 from surrobench.study.runner import dry_run
 
 SOLVER = """
@@ -120,3 +122,16 @@ def test_the_closing_command_goes_on_from_the_pilots_calls(command, study, probl
     words = shlex.split(sb.verdicts(results)[0].sentences[-1].partition(": surrobench ")[2])
     status, out, err = command(*words, "--dry-run")
     assert status == 0 and "Results used free of charge: 12 " in out + err
+
+
+@pytest.mark.parametrize("kind", ["pilot", "table"])
+def test_a_study_on_draws_passes_its_own_baseline(study, kind, tmp_path):
+    study = study.changed(strategies=["random"], seeds=6)
+    results = run(study)
+    if kind == "table":
+        emulated = 'table = "out/pilot-part.csv"' + PROBLEM.partition("in_process = true")[2]
+        (tmp_path / "home/part.toml").write_text(emulated)
+        results = run(study.changed(pilot=None), "table")
+    baseline = write_baseline(results, file := tmp_path / "baseline.json")
+    assert bool(baseline.problems["part"].probes) == (kind == "table")
+    assert run_gate(file, 1, quiet=True)

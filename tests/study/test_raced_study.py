@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import surrobench as sb
+from surrobench.analysis.gate.baseline import write_baseline
+from surrobench.analysis.gate.check import run_gate
 from surrobench.analysis.race import race_of
 from surrobench.report.terminal import ranking
 from surrobench.study import runner
@@ -107,6 +109,20 @@ def test_evidence_on_pooled_scales_does_not_move_with_later_runs(study, tmp_path
     first = replace(many.contests[0], scores=many.contests[0].scores.iloc[:6])
     early, late = race_of(few, few.contests[0]), race_of(many, first)
     assert all(np.array_equal(early[m].terms, late[m].terms) for m in early)
+
+
+def test_a_baseline_of_a_race_is_checked_on_the_seeds_that_it_had(study, tmp_path):
+    twin = {"name": "own.py:near", "label": "twin"}
+    study = study.changed(strategies=[*study.strategies[::2], twin], seeds=12)
+    write_baseline(run(study, tmp_path / "out"), file := tmp_path / "baseline.json")
+
+    def failed():
+        return {f.subject for f in run_gate(file, 1, quiet=True).items if f.status == "failed"}
+
+    assert not failed()
+    # A new race would drop `good` after 7 seeds.
+    file.write_text(file.read_text().replace('"offset": 0.0}', '"offset": 0.7}'))
+    assert failed() == {"good"}
 
 
 @pytest.mark.parametrize("key", [{"race": True}, {"pilot": 20}])

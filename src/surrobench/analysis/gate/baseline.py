@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from surrobench.analysis.gate.evidence import seeds_needed
 from surrobench.core.errors import InputError
 from surrobench.core.options import validate
+from surrobench.core.problem import Problem
 from surrobench.results.base import Contest, Results
 from surrobench.results.optimisation.results import OptimisationResults
 from surrobench.storage.folder import relative
@@ -77,18 +78,19 @@ def write_baseline(results: Results, path: Path) -> Baseline:
         )
     try:
         again = Study(**(study | {"base": folder / study["base"]}))
-        plan_study(again, cases_of(again))
+        plan_study(again, cases := cases_of(again))
     except InputError as error:
         raise InputError(
             f"the study in {folder} cannot be run again: {error}. If the folder was moved, run the "
             "study with it as --out, which computes nothing twice"
         ) from None
     study["base"] = relative(folder / study["base"], path.parent)
+    tables = {case.label: case.problem() for case in cases if case.is_table}
     baseline = Baseline(
         format=FORMAT,
         versions=manifest.versions,
         study=study,
-        problems={label: _freeze_problem(results, label) for label in manifest.problems},
+        problems={k: _freeze_problem(results, k, tables.get(k)) for k in manifest.problems},
         contests=[freeze_contest(results, each) for each in results.contests],
     )
     require_enough_seeds(baseline, folder)
@@ -153,12 +155,13 @@ def freeze_contest(results: Results, contest: Contest) -> FrozenContest:
     return frozen
 
 
-def _freeze_problem(results: Results, label: str) -> FrozenProblem:
+def _freeze_problem(results: Results, label: str, emulator: Problem | None) -> FrozenProblem:
+    """Runs on an emulator saw draws of it. A table's probes are of its best estimate."""
     problem = results.stored.problem(label)
     frozen = FrozenProblem(optimum=problem.optimum, probes=[])
     if isinstance(results, OptimisationResults) and (scales := results.scales.get(label)):
         frozen.ideal, frozen.nadir = scales.ideal.tolist(), scales.nadir.tolist()
-    if problem.noisy or results.evaluations.empty:
+    if problem.noisy or results.evaluations.empty or results.stored.manifest.problems[label].pilot:
         return frozen
     rows = results.evaluations.query("problem == @label and failure == ''")
     variables = [each.name for each in problem.variables]
@@ -168,7 +171,8 @@ def _freeze_problem(results: Results, label: str) -> FrozenProblem:
         if not each.shape
     }
     picks = np.unique(np.linspace(0, len(rows) - 1, min(PROBES, len(rows))).astype(int))
-    for row in rows.iloc[picks].to_dict("records"):
+    rows = emulator.evaluate(rows.iloc[picks][variables]) if emulator else rows.iloc[picks]
+    for row in rows.to_dict("records"):
         outputs = {name: row[column] for name, column in columns.items()}
         frozen.probes.append(Probe(design={name: row[name] for name in variables}, outputs=outputs))
     return frozen

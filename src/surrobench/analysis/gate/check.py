@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -37,7 +38,8 @@ def run_gate(
             study = Study(
                 **(baseline.study | {"base": path.parent / baseline.study.get("base", "")})
             )
-            with completed(study, Path(scratch), jobs=jobs, quiet=quiet) as cases:
+            judge = partial(_next_round, baseline)
+            with completed(study, Path(scratch), jobs=jobs, quiet=quiet, judge=judge) as cases:
                 for case in (each for each in cases if each.label in baseline.problems):
                     probes, problem = baseline.problems[case.label].probes, case.problem()
                     simulate = case.simulator(problem, ("gate",), count_jobs(jobs), None)
@@ -48,6 +50,20 @@ def run_gate(
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
     return Findings(study.name, findings)
+
+
+def _next_round(baseline: Baseline, so_far: Stored) -> dict[str, tuple[list[str], int]]:
+    """A race is not run anew, which could drop other methods: each gets the seeds that it had."""
+    rounds = {}
+    for contest in baseline.contests:
+        label = contest.labels["problem"]
+        dealt = {r.labels["seed"] for r in so_far.manifest.runs if r.labels["problem"] == label}
+        lacking = {
+            m: n for m, scores in contest.scores.items() if (n := len(scores.keys() - dealt))
+        }
+        if lacking and label in so_far.manifest.problems:
+            rounds[label] = list(lacking), min(lacking.values())
+    return rounds
 
 
 def _drift(
