@@ -1,13 +1,17 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import surrobench as sb
 from surrobench.analysis.gate.baseline import write_baseline
 from surrobench.analysis.gate.check import run_gate
-from surrobench.analysis.race import race_of
+from surrobench.analysis.race import race, race_of
+from surrobench.analysis.standings import _raced, judge
+from surrobench.report.race import sentences
 from surrobench.report.terminal import ranking
+from surrobench.results.base import Contest
 from surrobench.study import runner
 
 METHODS = """
@@ -99,6 +103,13 @@ def test_equal_methods_use_all_seeds_and_a_dropped_one_is_compared_on_its_own(st
     ranked = sb.standings(results)[0]
     assert ranked.winner is None and ranked.gaps["far"].size == pytest.approx(1, abs=1e-9)
     assert "Still in the race" in " ".join(sb.verdicts(results)[0].sentences)
+
+
+def test_a_method_that_an_absent_one_dropped_is_not_said_to_be_still_racing():
+    scores = pd.DataFrame({"a": np.arange(12) % 2, "b": [0.5] * 7 + [np.nan] * 5})
+    contest = Contest({}, "best", scores, raced=True)
+    told = " ".join(sentences(_raced(judge(contest), race(contest)), brief=False))
+    assert "on the fewer seeds that they ran" in told and "Still in the race" not in told
 
 
 def test_evidence_on_pooled_scales_does_not_move_with_later_runs(study, tmp_path):

@@ -23,7 +23,14 @@ def sentences(ranked: Standings, brief: bool) -> Iterator[str]:
     if len(race) < 2:
         return
     seeds = max(each.seeds for each in race.values())
-    if left := [method for method in ranked.gaps if not race[method].dropped]:
+    unbeaten = [method for method in ranked.gaps if not race[method].dropped]
+    # In a report on some of the methods, another one may have ended their race.
+    if cut_short := [method for method in unbeaten if race[method].seeds < seeds]:
+        yield (
+            f"Not shown to be behind {leader} on the fewer seeds that they ran, which does not "
+            f"make them equal: {listed(cut_short)}."
+        )
+    if left := [method for method in unbeaten if method not in cut_short]:
         yield (
             f"Still in the race with {leader} when its {count(seeds, 'seed')} ran out, which does "
             f"not make them equal: {listed(left)}."
