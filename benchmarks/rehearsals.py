@@ -19,7 +19,7 @@ SETS = {  # bbob's (function, dimension), and the first seed
     "tune": ([(function, 3) for function in range(1, 25, 2)], 1000),
     "report": ([(function, 3 + (function % 4 == 0)) for function in range(2, 25, 2)], 0),
 }
-SEEDS = 20
+SEEDS = 11  # the fewest with which one of eight methods can be significantly ahead
 
 
 def ranks(results):
