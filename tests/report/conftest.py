@@ -89,6 +89,9 @@ class Page:
 
     def pdf(self):
         """The page printed on A4, not shrunk to fit."""
+        if self.driver.name != "firefox":  # `print_page` would give up after 10 s on a busy machine
+            a4 = {"paperWidth": 8.27, "paperHeight": 11.69}
+            return base64.b64decode(self.driver.execute_cdp_cmd("Page.printToPDF", a4)["data"])
         options = PrintOptions()
         options.page_width, options.page_height, options.shrink_to_fit = 21.0, 29.7, False
         return base64.b64decode(self.driver.print_page(options))

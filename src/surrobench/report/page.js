@@ -88,7 +88,11 @@
     const main = document.querySelector("main");
     const bar = document.getElementById("bar");
     prepare(all("table", main));
-    addEventListener("resize", () => fit(all("table", main)));
+    let width = innerWidth; // a phone changes the height alone whenever its address bar moves
+    addEventListener("resize", () => {
+      if (innerWidth !== width) fit(all("table", main));
+      width = innerWidth;
+    });
     new ResizeObserver(() => root.style.setProperty("--bar", `${bar.offsetHeight}px`)).observe(bar);
     new MutationObserver((changes) => {
       const added = changes.flatMap((change) => [...change.addedNodes]);

@@ -100,12 +100,13 @@ def used_in(text: str, meanings: Mapping[str, str]) -> dict[str, str]:
 
 
 def glossary(results: Results, blocks: Iterable[Block]) -> dict[str, str]:
-    """The parts of the methods, and the terms that these blocks use."""
+    """The parts of the methods, the terms that these blocks use, and the names in a design."""
     texts = []
     for block in blocks:
         texts += [getattr(block, key, "") for key in ("text", "caption")]
         texts += [*getattr(block, "sentences", ()), *getattr(block, "headings", ())]
-    return method_parts(results) | terms_in(" ".join(texts))
+    names = names_in(results) if results.stored.manifest.kind == "design" else {}
+    return method_parts(results) | terms_in(" ".join(texts)) | names
 
 
 def terms_in(text: str) -> dict[str, str]:
