@@ -71,7 +71,7 @@ def test_links_lead_somewhere():
     assert not broken
 
 
-@pytest.mark.parametrize("name", ["catalogue", "api"])
+@pytest.mark.parametrize("name", ["catalogue", "api", "glossary"])
 def test_a_generated_page_is_current(name):
     page = runpy.run_path(str(ROOT / f"docs/{name}.py"))["page"]()
     assert (ROOT / f"docs/{name}.md").read_text(encoding="utf-8") == page

@@ -222,7 +222,7 @@ def require_export(
 ) -> None:
     """Refuse an export that would fail. Unless `only` some have won, any surrogate may win."""
     if not find_spec("onnx"):
-        raise InputError("to export, install the extra: pip install 'surrobench[export]'")
+        raise InputError('to export, run pip install ".[export]" in the surrobench folder')
     from surrobench.onnx_export.file import require_writable
     from surrobench.onnx_export.model import require_exportable
 

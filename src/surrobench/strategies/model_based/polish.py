@@ -39,6 +39,8 @@ def polish_constrained(scores: Score, start: Array, free: Array, bounds: Array) 
     )  # fmt: skip
     if np.isfinite(found.x).all():
         x[0, free] = found.x
+        for bound in bounds.T:  # SLSQP stops a round-off short of them
+            x = np.where(free & (np.abs(x - bound) < 1e-10), bound, x)
     return x
 
 
