@@ -32,6 +32,7 @@ STUDIES = {  # a page: its study files under problems/
     "two-parameter-airfoil": "two-parameter-airfoil/study",
     "induction-heating": "induction-heating/paper regressors benchmark hardening",
     "compressor": "compressor-map/map points",
+    "compressor-cascade": "compressor-cascade/study longer",
     "metamodels": "metamodels/study course designs",
     "corrected-aerofoil": "corrected-aerofoil/study",
     "gradient-vs-population": "gradient-vs-population/study",

@@ -8,6 +8,8 @@ PROBLEMS = Registry("problem", __name__, {
     "induction-heating": ("induction.heating:induction_heating", "Temperature histories and fields in a gear tooth"),
     "induction-hardening": ("induction.hardening:induction_hardening", "Heat a tooth's surface evenly and keep its core cool"),
     "compressor-map": ("compressor:compressor_map", "Predict a speed line left out of an axial compressor's map"),
+    "compressor-cascade": ("cascade.design:compressor_cascade", "Turning against loss of a row of compressor blades"),
+    "measured-cascades": ("cascade.measurements:measured_cascades", "Predict deviation and loss from your table of cascade tests"),
     "branin": ("analytic:branin", "2 variables, three global minima"),
     "hartmann3": ("analytic:hartmann3", "3 variables, four wells"),
     "hartmann6": ("analytic:hartmann6", "6 variables, with a deceptive second well"),

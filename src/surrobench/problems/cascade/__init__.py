@@ -1,0 +1,1 @@
+"""A linear cascade of NACA 65 compressor blades: correlations, measurements and design."""
