@@ -14,7 +14,7 @@ from surrobench.surrogates.folds import random_folds
 from surrobench.surrogates.held_out import held_out
 from surrobench.tabular.export import to_csv
 
-SURROGATES = ("quadratic", "svr", "mlp", "ann", "kriging", "gp")
+SURROGATES = ("quadratic", "svr", "mlp", "ann", "ga-rbf", "kriging", "gp")
 # What `chosen` picks among: the fourth input, the surrogate, and the correlations' factor.
 CANDIDATES = list(product(("attack", "off_design"), ("gp", "kriging"), (0, 1)))
 

@@ -69,7 +69,9 @@ def test_evaluate(command, tmp_path):
     assert table["f"].tolist() == pytest.approx([0, 100 * 0.25**2 + 0.25])
 
 
-@pytest.mark.parametrize("name", REGISTRIES["problems"].built_in)
+@pytest.mark.parametrize(  # one needs the user's own table
+    "name", [k for k in REGISTRIES["problems"].built_in if k != "measured-cascades"]
+)
 def test_init_prints_a_study_with_nothing_to_refuse_or_skip(command, tmp_path, name):
     (tmp_path / "s.toml").write_text(command("init", name)[1])
     status, out, _ = command("run", "s.toml", "--dry-run")

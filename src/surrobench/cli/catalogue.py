@@ -53,8 +53,14 @@ def show(
         print(f"{name} ({registry.kind}): {registry.entries[name][1]}")
         print(f"\n{inspect.getdoc(target) or ''}\n")
         _print_options(target, set() if registry is PROBLEMS else _SET_BY_RUNNER)
-    if is_file or PROBLEMS in homes:
+    if is_file or (PROBLEMS in homes and (settings or not _needs_options(PROBLEMS.load(name)))):
         _print_problem(name, parse_settings(settings))
+
+
+def _needs_options(target: Any) -> bool:
+    from surrobench.core.options import parameters
+
+    return any(each.default is each.empty for each in parameters(target).values())
 
 
 def _print_options(target: Any, hidden: set[str]) -> None:

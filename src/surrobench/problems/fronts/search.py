@@ -28,6 +28,7 @@ SHIPPED: dict[str, tuple[str, dict[str, Any], int, int, int]] = {
     **{f"{AEROFOIL}-{c}": (AEROFOIL, {"case": c}, 0, 30, 250) for c in "ACDE"},
     f"{AEROFOIL}-B": (AEROFOIL, {"case": "B"}, 120, 30, 250),
     **{name: (name, {}, 0, 400, 400) for name in ("welded-beam", "bnh", "osy", "tnk")},
+    "compressor-cascade": ("compressor-cascade", {}, 0, 250, 250),
     "car-side-impact": ("car-side-impact", {}, 0, 800, 600),
 }
 STEP = 1e-6  # of finite differences, in the unit cube
