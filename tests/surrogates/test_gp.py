@@ -255,3 +255,16 @@ def test_leave_one_out_leaves_a_rows_repeats_out_with_it():
     assert model.leave_one_out() == pytest.approx(np.tile(y - refitted, 2), abs=1e-6)
     assert np.std(model.leave_one_out()) > 0.3 * np.std(model.predict(new) - truth)
     assert np.isnan(GaussianProcess().fit([[1.0], [1.0]], [1.0, 2.0]).leave_one_out()).all()
+
+
+def test_a_smooth_exact_response_is_not_taken_for_a_rough_one():
+    def valley(X):
+        return (3 * X[:, 1] - X[:, 0] ** 2 + X[:, 0]) ** 2 + np.sin(2 * X[:, 0])
+
+    rng, errors = np.random.default_rng(0), []
+    for _ in range(5):
+        X, new, model = rng.random((20, 2)), rng.random((200, 2)), GaussianProcess()
+        fits = model.fit(X, valley(X)), model.process(X, valley(X))
+        errors.append([np.std(each.predict(new) - valley(new)) for each in fits])
+    thorough, quick = np.exp(np.log(errors).mean(axis=0))
+    assert thorough < quick / 2

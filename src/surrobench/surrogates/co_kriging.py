@@ -25,7 +25,7 @@ from surrobench.surrogates.gp.parameters import Parameters
 from surrobench.surrogates.gp.posterior import Posterior, trend_basis
 from surrobench.surrogates.gp.prior import make_prior
 from surrobench.surrogates.gp.regressor import GaussianProcess, Process
-from surrobench.surrogates.gp.tune import tune_afresh
+from surrobench.surrogates.gp.tune import tune_afresh, tune_from_smooth
 from surrobench.surrogates.held_out import left_out_errors
 from surrobench.surrogates.scaled import merged, varies
 from surrobench.surrogates.spacing import near_repeats
@@ -49,7 +49,9 @@ class _CheapInTrend(Posterior):
 class _WithCheap(GaussianProcess):
     """ρ f + δ, where f is the last input. The output is not warped, which would bend ρ f."""
 
-    def process(self, X: Array, y: Array, last: Process | None = None) -> Process:
+    def process(
+        self, X: Array, y: Array, last: Process | None = None, thorough: bool = False
+    ) -> Process:
         corner, width = X.min(axis=0), np.where(varies(X), np.ptp(X, axis=0), 1)
         low, span = y.min(), np.ptp(y)
         X, u = (X - corner) / width, (y - low) / (span or 1)
@@ -57,7 +59,8 @@ class _WithCheap(GaussianProcess):
         free = np.arange(prior.layout.size) != prior.layout.output_bend
         prior = replace(prior, low=prior.low * free, high=prior.high * free)
         linear = self.trend == "linear"
-        found = tune_afresh(X, _trend(X, linear), u, prior)
+        found = tune_afresh(X, H := _trend(X, linear), u, prior)
+        found = tune_from_smooth(X, H, u, found) if thorough else found
         p = Parameters(found.theta, prior.layout)
         posterior = _CheapInTrend(X, p.output(u), p, linear)
         return Process(corner, width, low, span, posterior, found.effective_parameters())

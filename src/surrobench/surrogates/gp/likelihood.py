@@ -42,6 +42,7 @@ class Loss(NamedTuple):
     gradient: Array
     curvature: Array
     by_metric: Array  # if r² were ΔzᵀMΔz: 2 ∂/∂M at M = I
+    noise_share: float  # the noise's deviation over that of w
 
 
 def loss(theta: Array, X: Array, H: Array, u: Array, prior: Prior, work: Array) -> Loss:
@@ -109,6 +110,7 @@ def loss(theta: Array, X: Array, H: Array, u: Array, prior: Prior, work: Array) 
         gradient - misfit_drop / 2 + prior_gradient,
         curvature + prior.precision,
         pairs.by_metric(variance),
+        math.sqrt(variance * p.nugget / (w.var() or 1)),
     )
 
 

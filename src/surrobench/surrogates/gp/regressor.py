@@ -14,7 +14,7 @@ from surrobench.surrogates.gp.calibration import widening
 from surrobench.surrogates.gp.parameters import Parameters
 from surrobench.surrogates.gp.posterior import Posterior, trend_basis
 from surrobench.surrogates.gp.prior import make_prior
-from surrobench.surrogates.gp.tune import tune, tune_afresh
+from surrobench.surrogates.gp.tune import tune, tune_afresh, tune_from_smooth
 
 Kernel = Literal["blend", "matern", "gaussian"]
 Trend = Literal["constant", "linear"]
@@ -134,12 +134,19 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
         last: list[Any] = getattr(self, "processes_", []) if self.warm_start else []
         if len(last) != len(columns) or len(last[0].corner) != X.shape[1]:
             last = [None] * len(columns)
-        self.processes_ = [self.process(X, *each) for each in zip(columns, last, strict=True)]
+        self.processes_ = [
+            self.process(X, *each, thorough=True) for each in zip(columns, last, strict=True)
+        ]
         self.X_, self.y_ = X.copy(), y.astype(float)
         return self
 
-    def process(self, X: Array, y: Array, last: Process | None = None) -> Process:
-        """The tuned model of one output, from arrays that are known to be sound."""
+    def process(
+        self, X: Array, y: Array, last: Process | None = None, thorough: bool = False
+    ) -> Process:
+        """The tuned model of one output, from arrays that are known to be sound.
+
+        A `thorough` search may take a second start. Strategies, which refit at every call, do not.
+        """
         self._check_options()
         count, dimension = X.shape
         if count < 2:
@@ -167,6 +174,7 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
                 found = tune(X, H, u, resumed, last.theta_for(width))
             else:
                 found = tune_afresh(X, H, u, *priors)
+                found = tune_from_smooth(X, H, u, found) if thorough else found
             p, decided = Parameters(found.theta, found.prior.layout), found.effective_parameters()
         return Process(corner, width, low, span, Posterior(X, p.output(u), p, linear), decided)
 

@@ -17,6 +17,9 @@ LEAST_GAIN, LEAST_GAIN_PER_POINT = 0.2, 0.014  # of a step, in ln probability
 OBLIQUE_SCORE = 0.28  # for each input but one: the least score at which a direction is tried
 OBLIQUE_START = 1.5  # its length at first, where each axis has 1
 OBLIQUE_GAIN, OBLIQUE_GAIN_PER_INPUT = 2, 1.5  # what it must gain to be kept. AIC asks 1 an input
+# A fit is made again from a smooth start if its noise is below this share of the data's deviation,
+# and yet it has not found the response to be exact and smooth.
+NEARLY_EXACT, EXACT_LOG_NUGGET, SMOOTH_LOGIT = 0.06, -18, -6
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +56,22 @@ def tune_afresh(X: Array, H: Array, u: Array, plain: Prior, oblique: Prior | Non
     second = tune(X, H, u, oblique, theta)
     needed = OBLIQUE_GAIN + OBLIQUE_GAIN_PER_INPUT * dimension
     return second if second.loss.value < first.loss.value - needed else first
+
+
+def tune_from_smooth(X: Array, H: Array, u: Array, first: Tuned) -> Tuned:
+    """`first`, or the θ found from a smooth and exact start if that is more probable.
+
+    The usual start is a little rough and noisy, and on exact data a search can stall there.
+    """
+    prior, at, theta = first.prior, first.prior.layout, first.theta
+    is_smooth = theta[at.log_nugget] < EXACT_LOG_NUGGET and theta[at.logit_roughness] < SMOOTH_LOGIT
+    if is_smooth or len(u) > SUBSAMPLE_ABOVE or first.loss.noise_share > NEARLY_EXACT:
+        return first
+    start = prior.mean.copy()
+    start[at.log_lengths] += 1
+    start[[at.log_nugget, at.logit_roughness]] = -np.inf
+    second = tune(X, H, u, prior, start)
+    return second if second.loss.value < first.loss.value else first
 
 
 def tune(X: Array, H: Array, u: Array, prior: Prior, start: Array) -> Tuned:
