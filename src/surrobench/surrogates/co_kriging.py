@@ -35,6 +35,7 @@ MIN_POINTS = 4  # with fewer, the trend alone fits whatever is left when one is 
 # The factors by which the last two forms must lower the mean square error of the second. Tuned on
 # benchmarks/co_kriging.py with seeds from 1000, and on NeuralFoil under XFOIL.
 SCALE_GAIN, PLANE_GAIN = 2, 10
+LEAST_UNEXPLAINED = 0.1
 
 
 def _trend(X: Array, linear: bool) -> Array:
@@ -87,7 +88,7 @@ class _PlusCheap(GaussianProcess):
 
 @dataclass(frozen=True, eq=False)
 class Level:
-    """`plain` is fitted to y alone, and `helped` with f, if that has the smaller error."""
+    """`plain` is fitted to y alone, and `helped` with f, unless f is of no use."""
 
     plain: GaussianProcess
     helped: _PlusCheap | _WithCheap | None = None
@@ -113,7 +114,9 @@ class Level:
         errors = [mean_square(left_out_errors(form, inputs, values, groups)) for form, _ in forms]
         best = int(np.argmin(np.multiply(errors, [gain for _, gain in forms])))
         without = mean_square(left_out_errors(plain, X, y, near_repeats(X))[known])
-        return cls(plain, forms[best][0] if errors[best] < without else None)
+        # On few points `plain` can flatter itself, so it must win clearly where f follows y.
+        unexplained = max(1 - np.corrcoef(f[known], values)[0, 1] ** 2, LEAST_UNEXPLAINED)
+        return cls(plain, forms[best][0] if unexplained * errors[best] < without else None)
 
     def predict(self, X: Array, f: Array | None, f_std: Array | None = None) -> tuple[Array, Array]:
         """The mean and the standard deviation. Where f is NaN, they are those of `plain`."""
