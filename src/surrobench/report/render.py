@@ -1,10 +1,13 @@
 """Draw a plot once, and write it as SVG and PDF, leaving matplotlib's settings as they were."""
 
 import io
+import re
 import warnings
+from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+import vl_convert
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
@@ -26,8 +29,11 @@ STYLE: dict[Any, Any] = {
     "xtick.color": GREY, "ytick.color": GREY, "xtick.labelcolor": INK, "ytick.labelcolor": INK,
     "lines.linewidth": 1.5, "lines.markersize": 4.5, "legend.frameon": False,
     "svg.fonttype": "none", "svg.hashsalt": "surrobench", "savefig.dpi": 150,
-    "pdf.fonttype": 42,  # TrueType: publishers refuse Type 3
 }  # fmt: skip
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+RESOURCES = re.compile(rb"(?m)(?:^ +/[a-z]+\d+ \d+ 0 R\n)+")  # a PDF gets them in any order
+
+vl_convert.register_font_directory(str(Path(mpl.get_data_path(), "fonts", "ttf")))
 
 
 def render(plot: Plot) -> tuple[bytes, bytes]:
@@ -46,13 +52,19 @@ def render(plot: Plot) -> tuple[bytes, bytes]:
         for axes in figure.axes:
             _plain_ticks(axes.xaxis)
             _plain_ticks(axes.yaxis)
-        if engine := figure.get_layout_engine():  # or else each format would lay it out anew
+        if engine := figure.get_layout_engine():  # or else saving would draw it twice
             engine.execute(figure)
             figure.set_layout_engine(None)
-        svg, pdf = io.BytesIO(), io.BytesIO()
-        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return svg.getvalue(), pdf.getvalue()
+        drawing = io.StringIO()
+        figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
+    svg = NOT_IN_XML.sub(" ", drawing.getvalue())
+    return svg.encode(), _pdf(svg)
+
+
+def _pdf(svg: str) -> bytes:
+    """With TrueType fonts, as publishers ask. matplotlib takes four times as long to embed them."""
+    pdf = vl_convert.svg_to_pdf(svg.replace('pt"', '"', 2))  # it makes a point of each pixel
+    return RESOURCES.sub(lambda lines: b"".join(sorted(lines[0].splitlines(True))), pdf)
 
 
 def _plain_ticks(axis: Axis) -> None:

@@ -1,7 +1,7 @@
 """The designs that the page's explorer offers: a study's best, or the calls of one run."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,11 @@ from surrobench.report.section import Block, Explorer, chapter_of
 from surrobench.report.sections.designs import best_designs, objectives, picks
 from surrobench.report.sections.progress import optimised
 from surrobench.report.style import COLOURS, GREY, Look, ranked_looks
-from surrobench.results.design import DesignResults
 from surrobench.results.optimisation.results import OptimisationResults
 from surrobench.tabular.columns import beside
+
+if TYPE_CHECKING:  # it imports scikit-learn, which a study's report does without
+    from surrobench.results.design import DesignResults
 
 MOST = 500  # designs; more would slow the page, and hide each other
 UNFOLDED = 3  # the most problems of a study whose explorers are open at first
@@ -60,7 +62,7 @@ def section(results: OptimisationResults) -> Iterator[Block]:
         )  # fmt: skip
 
 
-def of_run(results: DesignResults, design: pd.Series) -> Explorer:
+def of_run(results: "DesignResults", design: pd.Series) -> Explorer:
     problem, front, calls = results.problem, results.fronts, results.calls
     calls = calls[calls["failure"] == ""]
     kinds = np.where(calls["feasible"], "feasible", "infeasible")
