@@ -1,8 +1,10 @@
 // The legend, and when each figure is drawn: only as it nears the screen, or for print.
-const figures = new Map([...document.querySelectorAll(".chart, .explorer")].map((container) => {
-  const data = JSON.parse(container.querySelector("script").textContent);
-  return [container, { ...{ chart, explorer }[data.kind](container, data), near: false, drawn: false }];
-}));
+const figures = new Map(
+  [...document.querySelectorAll(".chart, .explorer")].map((container) => {
+    const data = JSON.parse(container.querySelector("script").textContent);
+    return [container, { ...{ chart, explorer }[data.kind](container, data), near: false, drawn: false }];
+  }),
+);
 const main = document.querySelector("main");
 let laidOutFor;
 
@@ -32,17 +34,28 @@ function legend(methods) {
     everyMethod.disabled = !hidden.size;
     layOut([...figures.values()].filter((figure) => figure.methods.length));
   };
-  const buttons = methods.map((method) => element("button", {
-    ariaPressed: true,
-    title: "Click to hide or show it in every figure. Double-click to show it alone.",
-    onclick: () => show((each) => hidden.has(each) === (each === method)),
-    ondblclick: () => show((each) => each === method),
-    onpointerenter: () => highlight(method),
-    onpointerleave: () => highlight(""),
-    onfocus: ({ target }) => target.matches(":focus-visible") && highlight(method),
-    onblur: () => highlight(""),
-  }, sample(METHODS.get(method)), method));
-  const everyMethod = element("button", { className: "all", disabled: true, onclick: () => show(() => true) }, "Show all");
+  const buttons = methods.map((method) =>
+    element(
+      "button",
+      {
+        ariaPressed: true,
+        title: "Click to hide or show it in every figure. Double-click to show it alone.",
+        onclick: () => show((each) => hidden.has(each) === (each === method)),
+        ondblclick: () => show((each) => each === method),
+        onpointerenter: () => highlight(method),
+        onpointerleave: () => highlight(""),
+        onfocus: ({ target }) => target.matches(":focus-visible") && highlight(method),
+        onblur: () => highlight(""),
+      },
+      sample(METHODS.get(method)),
+      method,
+    ),
+  );
+  const everyMethod = element(
+    "button",
+    { className: "all", disabled: true, onclick: () => show(() => true) },
+    "Show all",
+  );
   document.getElementById("methods").append(...buttons, everyMethod);
 }
 
@@ -50,14 +63,22 @@ const compared = new Set([...figures.values()].flatMap((figure) => figure.method
 if (compared.size > 1) legend([...METHODS.keys()].filter((method) => compared.has(method)));
 layOut([...figures.values()]);
 
-const watcher = new IntersectionObserver((changes) => {
-  for (const { target, isIntersecting } of changes) {
-    const figure = figures.get(target);
-    figure.near = isIntersecting && target.checkVisibility();
-    if (figure.near) figure.drawn ? figure.highlight() : draw(figure);
-  }
-}, { rootMargin: "200px" });
-for (const container of figures.keys()) watcher.observe(container);
+const watcher = new IntersectionObserver(
+  (changes) => {
+    for (const { target, isIntersecting } of changes) {
+      const figure = figures.get(target);
+      figure.near = isIntersecting && target.checkVisibility();
+      if (figure.near) figure.drawn ? figure.highlight() : draw(figure);
+    }
+  },
+  { rootMargin: "200px" },
+);
+function watch() {
+  watcher.disconnect();
+  for (const container of figures.keys()) watcher.observe(container);
+}
+watch();
+document.addEventListener("toggle", watch, true); // a figure may have been unfolded
 
 const fitWidth = () => main.firstElementChild.clientWidth !== laidOutFor && layOut([...figures.values()]);
 let resizing;

@@ -4,18 +4,31 @@ let highlighted = "";
 
 // matplotlib's names for markers and dashes, in Vega's terms.
 const SHAPES = {
-  o: "M-.9,0A.9,.9 0 0 0 .9,0A.9,.9 0 0 0 -.9,0Z", s: "M-.8,-.8H.8V.8H-.8Z", D: "M0,-1.1L1.1,0L0,1.1L-1.1,0Z",
-  "^": "M0,-1L1,.8H-1Z", v: "M0,1L1,-.8H-1Z", P: "M-1,-.35H-.35V-1H.35V-.35H1V.35H.35V1H-.35V.35H-1Z",
+  o: "M-.9,0A.9,.9 0 0 0 .9,0A.9,.9 0 0 0 -.9,0Z",
+  s: "M-.8,-.8H.8V.8H-.8Z",
+  D: "M0,-1.1L1.1,0L0,1.1L-1.1,0Z",
+  "^": "M0,-1L1,.8H-1Z",
+  v: "M0,1L1,-.8H-1Z",
+  P: "M-1,-.35H-.35V-1H.35V-.35H1V.35H.35V1H-.35V.35H-1Z",
   X: "M-1,-.5L-.5,-1L0,-.5L.5,-1L1,-.5L.5,0L1,.5L.5,1L0,.5L-.5,1L-1,.5L-.5,0Z",
   "*": "M0,-1L.24,-.32L.95,-.31L.38,.12L.59,.81L0,.4L-.59,.81L-.38,.12L-.95,-.31L-.24,-.32Z",
 };
 const DASHES = { "-": [], "--": [6, 3], ":": [1.5, 3], "-.": [6, 3, 1.5, 3] };
-const INK = "var(--ink)", PAPER = "var(--paper)", FAINT = "var(--faint)", SOFT = "var(--soft)";
+const INK = "var(--ink)",
+  PAPER = "var(--paper)",
+  FAINT = "var(--faint)",
+  SOFT = "var(--soft)";
+const INERT = { interactive: false };
 const CONFIG = {
   aria: false,
   axis: {
-    grid: true, gridColor: FAINT, domainColor: SOFT, tickColor: SOFT, labelColor: INK,
-    labelFontSize: 11, labelSeparation: 8,
+    grid: true,
+    gridColor: FAINT,
+    domainColor: SOFT,
+    tickColor: SOFT,
+    labelColor: INK,
+    labelFontSize: 11,
+    labelSeparation: 8,
   },
   text: { fill: INK, fontSize: 11 },
 };
@@ -33,7 +46,9 @@ function sample({ colour, marker, line, hollow, size = 1 }) {
   const fill = hollow ? PAPER : colour;
   const stroke = line ? `<path d="M0,6H22" stroke-width="2" stroke-dasharray="${DASHES[line]}"/>` : "";
   const scale = Math.min(4 * size, 6);
-  const dot = marker ? `<path transform="translate(11,6) scale(${scale})" d="${SHAPES[marker]}" fill="${fill}" stroke-width=".25"/>` : "";
+  const dot = marker
+    ? `<path transform="translate(11,6) scale(${scale})" d="${SHAPES[marker]}" fill="${fill}" stroke-width=".25"/>`
+    : "";
   made.innerHTML = `<svg width="22" height="12" stroke="${colour}">${stroke}${dot}</svg>`;
   return made;
 }
@@ -50,15 +65,25 @@ function encoding(channels) {
   });
   return Object.fromEntries(coded);
 }
-const mark = (type, data, channels, more = {}) =>
-  ({ type, from: { data }, encode: { update: encoding(channels) }, ...more });
+const mark = (type, data, channels, more = {}) => ({
+  type,
+  from: { data },
+  encode: { update: encoding(channels) },
+  ...more,
+});
 
 // Marks such as lines, one for each value of the rows' `series`.
-const perSeries = (data, inner, more = {}) =>
-  ({ type: "group", from: { facet: { name: "series", data, groupby: "series" } }, marks: [inner], ...more });
+const perSeries = (data, inner, more = {}) => ({
+  type: "group",
+  from: { facet: { name: "series", data, groupby: "series" } },
+  marks: [inner],
+  ...more,
+});
 
-const extent = (values) => values.filter((value) => value != null)
-  .reduce(([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
+const extent = (values) =>
+  values
+    .filter((value) => value != null)
+    .reduce(([low, high], value) => [Math.min(low, value), Math.max(high, value)], [Infinity, -Infinity]);
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 // The ends of an axis: its limits, or else the values with a little room.
@@ -81,11 +106,16 @@ function reading(axis, [low, high], value) {
   return Math.abs(rounded) >= 1e7 || Math.abs(rounded) < 1e-4 ? rounded.toExponential() : String(rounded);
 }
 
+const sizeOf = (plot) => ({ width: plot.clientWidth, height: parseFloat(plot.style.height) });
+
 // The scales, axes and signals of a plot with these two axes.
-function frameOf(axes, domains, width, height) {
+function frameOf(axes, domains, plot) {
+  const { width, height } = sizeOf(plot);
   const frame = { scales: [], axes: [], signals: [{ name: "axes", value: axes }] };
   for (const [name, axis] of Object.entries(axes)) {
-    const across = name === "x", count = axis.levels.length, domain = domains[name];
+    const across = name === "x",
+      count = axis.levels.length,
+      domain = domains[name];
     const range = across ? "width" : count ? [0, { signal: "height" }] : "height";
     frame.scales.push({ name, type: axis.log ? "log" : "linear", domain, range, zero: false });
     const text = `=reading(axes.${name}, domain('${name}'), datum.value)`;
@@ -93,8 +123,13 @@ function frameOf(axes, domains, width, height) {
     const ticks = values ? 2 * values.length : Math.max(3, across ? width / 80 : height / 45);
     const crowded = across && count * Math.max(...axis.levels.map((each) => each.length)) * 7 > width - 80;
     frame.axes.push({
-      scale: name, orient: across ? "bottom" : "left", tickCount: ticks, labelOverlap: !count,
-      labelFlush: across && !count, labelLimit: across ? 90 : 0.42 * width, grid: !count,
+      scale: name,
+      orient: across ? "bottom" : "left",
+      tickCount: ticks,
+      labelOverlap: !count,
+      labelFlush: across && !count,
+      labelLimit: across ? 90 : 0.42 * width,
+      grid: !count,
       encode: { labels: { update: encoding({ text }) } },
       ...(values && { values }),
       ...(axis.integer && { tickMinStep: 1 }),
@@ -107,7 +142,8 @@ function frameOf(axes, domains, width, height) {
 // Powers of ten, with 2 and 5 between them where they are few.
 function logTicks([low, high]) {
   if (high < 6 * low) return undefined;
-  const steps = high < 300 * low ? [1, 2, 5] : [1], ticks = [];
+  const steps = high < 300 * low ? [1, 2, 5] : [1],
+    ticks = [];
   for (let k = Math.floor(Math.log10(low)); k <= Math.log10(high); k++) {
     ticks.push(...steps.map((step) => Number(`${step}e${k}`)));
   }
@@ -120,7 +156,9 @@ function plotBox(title, yLabel, xLabel, height) {
   plot.ariaLabel = [title, yLabel, xLabel].filter(Boolean).join(", ");
   plot.style.height = `${height}px`;
   const parts = { title, up: yLabel, across: xLabel };
-  const [above, up, across] = Object.entries(parts).map(([className, text]) => element("div", { className }, text ?? ""));
+  const [above, up, across] = Object.entries(parts).map(([className, text]) =>
+    element("div", { className }, text ?? ""),
+  );
   return { plot, box: element("div", { className: "panel" }, above, up, plot, across) };
 }
 
@@ -129,7 +167,10 @@ function showTip(_, event, item, text) {
   tip.hidden = !text;
   if (!text) return;
   tip.textContent = text;
-  const left = event.clientX + 14 + tip.offsetWidth > innerWidth ? event.clientX - 14 - tip.offsetWidth : event.clientX + 14;
+  const left =
+    event.clientX + 14 + tip.offsetWidth > innerWidth
+      ? event.clientX - 14 - tip.offsetWidth
+      : event.clientX + 14;
   const top = Math.min(event.clientY + 14, innerHeight - tip.offsetHeight);
   tip.style.translate = `${Math.max(left, 0)}px ${Math.max(top, 0)}px`;
 }
@@ -137,11 +178,15 @@ addEventListener("scroll", () => (tip.hidden = true));
 
 // Draws `spec` so that it fills `plot`, and gives the view.
 async function startView(plot, spec) {
-  const size = { width: plot.clientWidth, height: parseFloat(plot.style.height) };
-  const whole = { ...size, padding: 4, autosize: { type: "fit", contains: "padding" }, ...spec };
+  const whole = { ...sizeOf(plot), padding: 4, autosize: { type: "fit", contains: "padding" }, ...spec };
   const options = {
-    mode: "vega", renderer: "svg", config: CONFIG, actions: false, defaultStyle: false,
-    tooltip: showTip, expressionFunctions: { reading },
+    mode: "vega",
+    renderer: "svg",
+    config: CONFIG,
+    actions: false,
+    defaultStyle: false,
+    tooltip: showTip,
+    expressionFunctions: { reading },
   };
   return (await vegaEmbed(plot, whole, options)).view;
 }

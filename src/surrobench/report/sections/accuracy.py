@@ -159,8 +159,8 @@ def _relative(results: AccuracyResults, measure: str) -> Iterator[Table]:
         "rmse": "The median error on unseen points, over the least of a model that is no ensemble. "
         "A case that one fits exactly is left out, and a method that misses a case has no mean. "
         "A case is a problem, an output, the way its points were sampled, and their number.",
-        "gmse": "The same for the leave-one-out mean square, which flatters an ensemble whose "
-        "weights were chosen on it.",
+        "gmse": "The median leave-one-out mean square error, over the least of a model that is no "
+        "ensemble. It flatters an ensemble whose weights were chosen on it.",
     }[measure]
     for k, start in enumerate(range(0, ratios.shape[1], MAX_COLUMNS)):
         part = ratios.iloc[:, start : start + MAX_COLUMNS]

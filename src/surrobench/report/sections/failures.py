@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from surrobench.report.names import measure_of
-from surrobench.report.section import Block, chapter_of
+from surrobench.report.section import Block, Text, chapter_of
 from surrobench.report.sections.progress import optimised
 from surrobench.report.table import Table
 from surrobench.results.optimisation.results import OptimisationResults
@@ -39,3 +39,4 @@ def section(results: OptimisationResults) -> Iterator[Block]:
             "costs as much as any other.",
             frame,
         )
+        yield Text("Each failed call is in evaluations.csv.")

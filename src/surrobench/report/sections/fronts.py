@@ -140,9 +140,10 @@ def _shapes(problem: Definition, designs: pd.DataFrame) -> Panel:
         for slot, (number, (x, y)) in enumerate((k, each.T) for k, each in outlines.items())
     )
     middles = shapes.groupby("group")["x"].mean()
-    names = {"x": middles, "y": shapes["y"].min() - 0.12 * width}
+    tall = np.ptp(shapes["y"]) / (width or 1)
+    names = {"x": middles, "y": shapes["y"].min() - (0.1 + 0.15 * tall) * width}
     names["text"] = [f"no. {number}" for number in middles.index]
-    return Panel([Layer("shape", shapes), Layer("text", names)], height=0.7)
+    return Panel([Layer("shape", shapes), Layer("text", names)], height=min(0.6 + tall, 1.4))
 
 
 def _parallel(

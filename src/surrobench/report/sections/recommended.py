@@ -12,7 +12,7 @@ import pandas as pd
 from surrobench.core.definition import Output
 from surrobench.report.advice import finding
 from surrobench.report.chart import Axis, Chart, Layer, Panel, axis_of, even_columns
-from surrobench.report.section import Block, Chapter, Plot
+from surrobench.report.section import Block, Chapter, Plot, Text
 from surrobench.report.sections.designs import _draw, _selig
 from surrobench.report.sections.explorer import of_run
 from surrobench.report.style import (
@@ -37,6 +37,7 @@ def section(results: DesignResults) -> Iterator[Block]:
         groups = failed.groupby(kinds, sort=False)["failure"].agg(calls="size", example="first")
         caption = "By kind. A failed call costs as much as any other."
         yield Table("failures", "Failed calls", caption, groups.nlargest(MAX_ROWS, "calls"))
+        yield Text("Each failed call is in evaluations.csv.")
 
 
 def _found(results: DesignResults, design: pd.Series) -> Iterator[Block]:

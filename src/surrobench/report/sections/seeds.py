@@ -55,8 +55,8 @@ def _plot(results: Results, problem: str, rankings: list[Standings], k: int) -> 
         title = "Every run's score"
         caption = (
             f"Each point is the {measure} of one run ({direction(contest)}), and the upright line "
-            "is the method's median. Runs differ only in their seed, which sets their random "
-            f"numbers{' and their emulator' * contest.drawn}."
+            "is the method's median. Its runs differ only in their seed"
+            f"{', which also picks their emulator' * contest.drawn}."
         )
     else:
         title = "Errors fold by fold"
