@@ -3,6 +3,7 @@
 Commands import what they need inside their bodies, so that `--help` and `list` stay quick.
 """
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -62,6 +63,7 @@ for _name, _path in COMMANDS.items():
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # by default, collecting takes a tenth of a report's time
     if isinstance(sys.stdout, io.TextIOWrapper):  # CSV is UTF-8, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8")
     try:

@@ -19,7 +19,8 @@ function chart(container, data) {
       ]),
     );
     const panels = data.panels.filter((panel) => !panel.method || drawn.includes(panel.method));
-    const columns = Math.max(1, Math.min(data.columns, panels.length, Math.floor(width / NARROWEST)));
+    const most = clamp(Math.floor(width / NARROWEST), 1, data.columns);
+    const columns = Math.ceil(panels.length / Math.ceil(panels.length / most)) || 1;
     placed = panels.map((panel) => {
       const height = Math.min(panel.height * PIXELS, panel.y?.levels.length ? Infinity : 0.8 * width);
       return { panel, ...plotBox(panel.title, panel.y?.label, panel.x?.label, Math.round(height)) };
