@@ -121,6 +121,20 @@ def parallel(_, seeds=range(7), calls=30):
         target = max(serial[-1], 1e-4)  # a ten-thousandth of the range counts as solved
         one, many = (np.r_[curve <= target, True].argmax() + 1 for curve in (serial, four))
         print(f"{problem.name}: {one} serial, {many} with four slots: {many / one:.2f}", flush=True)
+    serial, four = share_of_targets(1, 100), share_of_targets(4, 150)
+    print(f"bbob: {serial[-1]:.3f} of the targets by 100 serial calls; with four slots,", end=" ")
+    print(", ".join(f"{four[calls - 1]:.3f} by {calls}" for calls in (100, 130, 150)))
+
+
+def share_of_targets(jobs, calls):
+    """The mean share of COCO's targets after each call, on its 24 functions of 5 variables."""
+    shares = []
+    for function in range(1, 25):
+        problem = sb.problem("bbob", function=function, dimension=5, instance=6)
+        *_, archive = steps(problem, calls, function, jobs)
+        regret = np.minimum.accumulate(archive.history.F[:, 0]) - problem.optimum
+        shares.append((regret[:, None] <= np.logspace(2, -8, 51)).mean(axis=1))
+    return np.mean(shares, axis=0)
 
 
 def stopping(_, seeds=range(10, 13)):  # the rule was tuned on seeds 0 to 2

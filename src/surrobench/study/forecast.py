@@ -168,6 +168,8 @@ class _Replay:
                 single_threaded_and_seeded(task.labels["seed"]),
             ):
                 task.rehearse(self._simulator)
+        # In an accuracy study it also meets the test sample, which is counted on another run.
+        self.reused_cost = min(self.reused_cost, task.calls)
         if self.whole and self.batches:  # cut short, it goes on as it ended
             left = task.calls - self.reused - sum(self.batches)
             self.batches += [self.batches[-1]] * (left // self.batches[-1])

@@ -27,6 +27,7 @@ from surrobench.surrogates.gp.prior import make_prior
 from surrobench.surrogates.gp.regressor import GaussianProcess, Process
 from surrobench.surrogates.gp.tune import tune_afresh, tune_from_smooth
 from surrobench.surrogates.held_out import left_out_errors
+from surrobench.surrogates.options import check_parameters
 from surrobench.surrogates.scaled import merged, varies
 from surrobench.surrogates.spacing import near_repeats
 from surrobench.surrogates.tuning import mean_square
@@ -153,6 +154,7 @@ class CoKriging(RegressorMixin, BaseEstimator):
         self.cheaper, self.noisy = cheaper, noisy
 
     def fit(self, X: Any, y: Any) -> Self:
+        check_parameters(self)
         dearest = validate_data(self, X, y, dtype=float, y_numeric=True)
         cheaper = [
             validate_data(self, *each, dtype=float, y_numeric=True, reset=False)

@@ -15,8 +15,8 @@ from surrobench.strategies.model_based.spacing import PENDING_RADIUS, is_apart
 
 CANDIDATES = 100
 RADIUS = 1.2  # times the distance to the d-th nearest design
-# Deviations taken off the objective's mean: always, while designs are pending, and under noise.
-OPTIMISM, PENDING_OPTIMISM, NOISE_OPTIMISM = 0.6, 1.0, 1.0
+# Deviations taken off the objective's mean: always, and more under noise.
+OPTIMISM, NOISE_OPTIMISM = 0.6, 1.0
 CAUTION = 0.5  # deviations added to a constraint's mean
 SLACK = 1e-9  # and a share of its variation, against round-off
 FAILURE_DISTANCE = 1.5  # a step is this many times as far from a failed call as from an answer
@@ -134,7 +134,7 @@ def _scores(history: History, models: list[Model], region: Region, sample: Array
 
 def _deviation_weights(history: History, objective: Model) -> Array:
     """How many deviations to add to the mean of the objective and of each constraint."""
-    optimism = OPTIMISM + PENDING_OPTIMISM * bool(len(history.pending))
+    optimism = OPTIMISM
     if isinstance(objective, LocalProcess):
         optimism += NOISE_OPTIMISM * min(2 * objective.noise_share, 1)
     caution = np.full(history.G.shape[1], CAUTION)
