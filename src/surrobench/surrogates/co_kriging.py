@@ -12,7 +12,6 @@ With more levels, each is the f of the next. Their points need not coincide.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -150,7 +149,9 @@ class CoKriging(RegressorMixin, BaseEstimator):
 
     max_points = GaussianProcess.max_points  # at each level
 
-    def __init__(self, cheaper: Sequence[Any] | None = None, noisy: bool | None = None) -> None:
+    def __init__(
+        self, cheaper: list[tuple[Any, Any]] | None = None, noisy: bool | None = None
+    ) -> None:
         self.cheaper, self.noisy = cheaper, noisy
 
     def fit(self, X: Any, y: Any) -> Self:
