@@ -81,8 +81,7 @@ def test_the_numbers_are_the_same_when_a_worker_is_killed(cluster, tmp_path):
     remote = sb.run(study, tmp_path / "remote", scheduler=cluster.scheduler_address, report=False)
     killer.join()
     local = sb.run(study, tmp_path / "local", jobs=1, report=False)
-    journals = [path.read_text() for path in (tmp_path / "remote/runs").iterdir()]
-    assert any(text.count('"start"') > 1 for text in journals)
+    assert not psutil.pid_exists(int(mark.read_text()))
     pd.testing.assert_frame_equal(
         *(r.evaluations.drop(columns="call_seconds") for r in (remote, local))
     )
@@ -91,7 +90,7 @@ def test_the_numbers_are_the_same_when_a_worker_is_killed(cluster, tmp_path):
 @pytest.mark.parametrize(
     ("target", "stand_in", "message"),
     [
-        ("surrobench.study.cluster.package_digest", lambda: "other", "another version"),
+        ("surrobench.study.cluster.key", lambda: "other", "another version"),
         ("pathlib.Path.touch", lambda self: None, "does not see the results folder"),
     ],
 )

@@ -35,8 +35,9 @@ def forrester(cheap_cost: CheapCost = 0.05) -> Problem:
         return {"f": np.where(designs["level"] == "high", f, f / 2 + 10 * x - 10)}
 
     variables, outputs = (Variable("x", 0, 1), _level(cheap_cost)), (Output("f", "min"),)
+    least, greatest = -6.0207400557670825, 16 * np.sin(8)
     return Problem(
-        "forrester", variables, outputs, function, cheap=True, optimum=-6.0207400557670825
+        "forrester", variables, outputs, function, cheap=True, optimum=least, span=greatest - least
     )
 
 
@@ -81,4 +82,4 @@ def two_level(
         return {**answer, **{k: np.where(low, y + error(k, y, U), y) for k, y in outputs.items()}}
 
     variables = (*true.variables, _level(cheap_cost))
-    return replace(true, name=f"two-level {base}", variables=variables, function=function)
+    return replace(true, name="two-level", variables=variables, function=function)
