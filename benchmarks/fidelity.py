@@ -1,9 +1,9 @@
 """What a cheap fidelity level saves.
 
     python benchmarks/fidelity.py formulas [--seeds 5] [--first-seed 0]
-    python benchmarks/fidelity.py xfoil [--seeds 1]
+    python benchmarks/fidelity.py xfoil [--seeds 1]     # with 0, only what is kept
 
-`formulas` takes a minute a seed. `xfoil` takes 25 minutes a seed, so its curves are kept in
+`formulas` takes half a minute a seed. `xfoil` takes 25 minutes a seed, so its curves are kept in
 curves/fidelity-xfoil.csv, and only those that the file lacks are made. Settings were tuned on seeds
 from 1000. docs/fidelity.md has the figures.
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.stats import gmean, wilcoxon
+from scipy.stats import wilcoxon
 
 import surrobench as sb
 
@@ -69,9 +69,8 @@ def formulas(seeds, out):
             for cheap in ("good", "misleading")
             for share, t in targets.items()
         }
-        print(base, rows[base], flush=True)
     table = pd.DataFrame(rows).T
-    table.loc["median"], table.loc["geometric mean"] = table.median(), gmean(table)
+    table.loc["median"] = table.median()
     print(table.round(2).to_string())
 
 
@@ -81,7 +80,7 @@ def xfoil(seeds, out):
     for seed in seeds:
         for case in "ABCDE":
             for method, budget in XFOIL_BUDGETS.items():
-                if (method, case, seed) not in kept.index:
+                if np.isnan(kept[budget].get((method, case, seed), np.nan)):
                     problem = {"name": "reversible-aerofoil", "solver": "xfoil", "case": case}
                     problem["fidelity"] = method != "ehvi"
                     curve = -losses(problem, method, budget, seed, out / case)
@@ -90,10 +89,11 @@ def xfoil(seeds, out):
     kept = kept.sort_index()
     table = pd.DataFrame({"ehvi at 60": (target := kept.loc["ehvi", 60])})
     for method in ("auto", "cheap-then-check"):
-        own = kept.loc[method]
+        own = kept.loc[method].reindex(target.index)
         table[f"{method}: cost"] = [cost_to(-t, -own.loc[k].to_numpy()) for k, t in target.items()]
+        table.loc[own[1].isna(), f"{method}: cost"] = np.nan  # not run
         table[f"{method} at 30"] = own[30]
-    lead = table["auto at 30"] - table["cheap-then-check at 30"]
+    lead = (table["auto at 30"] - table["cheap-then-check at 30"]).dropna()
     table.loc[("median", ""), :] = table.median()
     print(table.round(3).to_string())
     print(f"auto leads in {(lead > 0).sum()} of {len(lead)}; p = {wilcoxon(lead).pvalue:.3f}")

@@ -66,6 +66,16 @@ def test_auto_meets_the_true_limit_and_not_the_cheap_one():
     assert history.F[history.feasible].min() == pytest.approx(0.09, abs=1e-3)
 
 
+def test_auto_calibrates_on_the_residuals_of_the_dearest_level():
+    def at(error):
+        return lambda x, y: {"p": np.exp(x + y) + error, "q": x * x - y}
+
+    outputs = [*ONE, sb.Output("p"), sb.Output("q")]
+    match = sb.Match({"p": np.exp(1.05), "q": 0.39})
+    problem = pair(at(0.2), at(0), outputs, derived={"f": match})
+    assert run("auto", problem, 12).history.F.min() < 1e-8
+
+
 def test_auto_reaches_an_optimum_where_only_the_cheap_level_fails():
     problem = pair(lambda x, y: {"f": np.where(x > 0.6, np.nan, shifted(x, y)["f"])})
     assert regret(run("auto", problem, 20, batch=2)) < 0.01

@@ -93,7 +93,8 @@ class AutoLevels(LevelSearch):
             return self.at(level, unasked[-1:])
         if len(X := self._new(dear.pending, _axis_step(dear))):
             return self.at(None, X)
-        if count == 1 and _has_stalled(dear):
+        # A match's residuals tell more than a corrected misfit does.
+        if dear.residuals.size or (count == 1 and _has_stalled(dear)):
             return self.nothing()
         if len(assumed := np.vstack([cheap.pending, unanswered])):  # no doubt is left at these
             models = with_exact_polynomials(fitted.believing(assumed), cheap)
