@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import surrobench as sb
-from surrobench.core.errors import InputError, Interrupted
+from surrobench.core.errors import InputError, Interrupted, SimulatorError
 from surrobench.core.oracle import Finished, Oracle
 from surrobench.report.advice import finding
 
@@ -127,6 +127,21 @@ def test_an_outage_of_the_dearest_level_alone_is_no_failed_design(study, solver)
     solver.fine = lambda: 0.0 if solver.calls["fine"] < 5 else 1 / 0
     with pytest.raises(Interrupted, match="answered before"):
         study()
+
+
+def test_a_level_that_never_works_stops_the_study_and_its_failures_are_not_kept(study, solver):
+    def both(oracle, rng):
+        while True:
+            oracle.evaluate(x := rng.random(1), level="coarse")
+            oracle.evaluate(x)
+
+    solver.fine = lambda: 1 / 0
+    for _ in range(2):
+        with pytest.raises(SimulatorError, match="first 10 designs at the level 'fine'"):
+            study(40, both)
+    assert solver.calls["fine"] <= 15
+    solver.fine = lambda: 0.0
+    assert study(40, both).runs["failures"].item() == 0
 
 
 def test_a_pilot_is_refused(study):

@@ -62,6 +62,12 @@ class Caller:
         firsts = (calls[0] for calls in list(self.log.successes.values()))
         return [call for call in firsts if self.problem.level_of(call.design) == level]
 
+    def has_answered_like(self, call: Call) -> bool:
+        """Whether any design has succeeded at the fidelity level of this call."""
+        if not self.problem.levels:
+            return bool(self.log.successes)
+        return bool(self.answered(self.problem.level_of(call.design)))
+
     @property
     def typical_seconds(self) -> float | None:
         """Of a call at the dearest level. Until there is one, it follows from the stated costs."""

@@ -49,7 +49,7 @@ def after_paying(caller: Caller, revision: str) -> None:
             return False
         return done < len(caller.answered(level))
 
-    early = log.failures[0] if log.successes and log.failures else None
+    early = next(filter(caller.has_answered_like, log.failures[:1]), None)
     untried = early and early.kind not in log.genuine and caller.may_repeat(early)
     if any(map(lacks_repeats, caller.levels)) or untried:
         with outages.checking(log):

@@ -105,7 +105,7 @@ class Lookup:
                 held.enter_context(self._slot())
             made = iter(self._call(new, kept) if new else ())
             calls = [call or next(made) for call in found]
-        if solver and not (log.successes or self.as_asked):
+        if solver and calls[-1].failure and not self.as_asked:
             self._give_up(calls[-1], solver.give_up_after)
         return calls
 
@@ -133,12 +133,21 @@ class Lookup:
         return calls
 
     def _give_up(self, last: Call, limit: int) -> None:
-        """Stop if the first designs have all failed. Failures come back sooner than answers."""
-        log = self.caller.log
-        if len(log.failures) >= limit:
-            drain(f"{log.folder.parent}/job", self.jobs, lambda: bool(log.refresh().successes))
-            if not log.refresh().successes:
-                headline = f"the simulator failed on its first {limit} designs"
+        """Stop if the first designs at a fidelity level have all failed."""
+        caller, log = self.caller, self.caller.log
+        level = caller.problem.level_of(last.design)
+
+        def has_answered() -> bool:
+            log.refresh()
+            return caller.has_answered_like(last)
+
+        if has_answered():
+            return
+        if sum(caller.problem.level_of(each.design) == level for each in log.failures) >= limit:
+            drain(f"{log.folder.parent}/job", self.jobs, has_answered)  # failures come back sooner
+            if not has_answered():
+                where = f" at the level {level!r}" * bool(caller.problem.levels)
+                headline = f"the simulator failed on its first {limit} designs{where}"
                 raise SimulatorError(outages.described(headline, last, log))
 
 

@@ -67,7 +67,7 @@ def examined(caller: Caller, calls: list[Call]) -> list[Call]:
     log.add([each for each in calls if not each.failure])
     with checking(log):
         for i in (i for i, call in enumerate(calls) if call.failure):
-            if log.successes and _is_new_kind(caller, call := calls[i]):
+            if caller.has_answered_like(call := calls[i]) and _is_new_kind(caller, call):
                 require_working(caller, [call])
                 log.add([replace(call, check=True)])
                 (calls[i],) = caller.call([call.design], [call.draw])
@@ -93,10 +93,10 @@ def retry_failures(caller: Caller, every_kind: bool) -> None:
     log = caller.log
     for kind, old in {each.kind: each for each in log.failures if caller.may_repeat(each)}.items():
         if kind not in log.genuine or (every_kind and not log.flaky):
-            if caller.check(old.design).failure:
-                log.note("genuine", kind=kind)
-            else:
+            if not caller.check(old.design).failure:
                 log.note("mended", kind=kind, revision=new_revision())
+            elif caller.has_answered_like(old):
+                log.note("genuine", kind=kind)
 
 
 def described(headline: str, call: Call, log: CallLog) -> str:
