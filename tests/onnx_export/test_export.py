@@ -91,6 +91,18 @@ def test_rows_on_a_split_and_between_a_grids_levels(fit, tmp_path, monkeypatch, 
     assert_same(run(tmp_path / "m.onnx", new), predicted, np.ptp(table["y"]))
 
 
+def test_an_integer_between_its_steps(tmp_path):
+    variables = [sb.Variable("n", 0, 20, type="integer", step=5), sb.Variable("x")]
+    problem = sb.Problem("p", variables, [sb.Output("y")], lambda d: {"y": d["n"] + d["x"]})
+    keys = {"out": tmp_path / "out", "jobs": 1, "report": False, "quiet": True}
+    found = fit_function(problem, budget=10, surrogates=["linear"], **keys)
+    found.export(tmp_path / "m.onnx")
+    new = pd.DataFrame({"n": [5, 7, 25], "x": 0.5})
+    exported = run(tmp_path / "m.onnx", new)
+    assert exported["y"] == pytest.approx([5.5, 7.5, 25.5])
+    assert_same(exported, found.predict(new), 20)
+
+
 @pytest.mark.parametrize("surrogate", ["pod", "linear", "gp", "rbf"])
 def test_snapshots(fit, tmp_path, surrogate):
     X, places = np.random.default_rng(0).random((64, 2)), np.linspace(0, 1, 30)

@@ -39,12 +39,9 @@ def features(X: Tensor, inputs: Sequence[Variable], space: Space) -> tuple[Any, 
 
 
 def _coordinate(variable: Variable, values: Any) -> Any:
-    if variable.type == "integer":
-        if step := variable.step:
-            index = np.rint((values - variable.low) / step).clip(0, variable.levels - 1)
-            values = variable.low + step * index
-        else:
-            values = np.rint(values.clip(variable.low, variable.high))
+    """As `Variable.features`, which does not round to a step."""
+    if variable.type == "integer" and not variable.step:
+        values = np.rint(values.clip(variable.low, variable.high))
     start, end = variable._ends
     return ((np.log(values) if variable.scale == "log" else values) - start) / (end - start)
 
