@@ -32,6 +32,11 @@ def test_a_made_up_level_follows_the_truth_or_not(cheap, least, most):
     assert least < np.corrcoef(*levels)[0, 1] < most
 
 
+def test_a_made_up_level_is_not_passed_on_to_its_base():
+    name = "compressor-cascade"  # which takes no argument that it does not know
+    assert np.isfinite(at_levels(sb.problem("two-level", base=name), sb.problem(name), 3)).all()
+
+
 def test_forrester_has_its_stated_minimum():
     problem = sb.problem("forrester")
     grid = problem.evaluate(pd.DataFrame({"x": np.linspace(0, 1, 10001)}))

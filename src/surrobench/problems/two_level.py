@@ -75,9 +75,8 @@ def two_level(
         U, low = space.encode(designs), designs["level"] == "low"
         seen = 1 - U if cheap == "misleading" else U
         moved = space.decode(seen + SHIFT * (corner - seen))
-        answer = simulate(
-            {**designs, **{k: np.where(low, v, designs[k]) for k, v in moved.items()}}
-        )
+        given = {each.name: designs[each.name] for each in true.variables}
+        answer = simulate(given | {k: np.where(low, v, given[k]) for k, v in moved.items()})
         outputs = {name: np.asarray(answer[name]) for name in names}
         return {**answer, **{k: np.where(low, y + error(k, y, U), y) for k, y in outputs.items()}}
 
