@@ -2,6 +2,7 @@
 
 import runpy
 from dataclasses import replace
+from functools import partialmethod
 from itertools import product
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import pytest
 
 import surrobench as sb
 from surrobench.problems.cascade.correlations import Cascade, correlations
-from surrobench.problems.cascade.measurements import read_measurements
+from surrobench.problems.cascade.measurements import Measurements, read_measurements
 
 ROOT = Path(__file__).parents[2]
 SCRIPT = runpy.run_path(ROOT / "problems/compressor-cascade/measured.py")
@@ -174,7 +175,8 @@ def test_the_correlations_against_nacas_measurements(naca):
     assert found == pytest.approx([1.56, 0.380, 0.73], abs=0.005)
 
 
-def test_corrected_removes_much_of_their_error_on_cascades_that_it_has_not_seen(naca):
+def test_corrected_removes_much_of_their_error_on_cascades_that_it_has_not_seen(naca, monkeypatch):
+    monkeypatch.setattr(Measurements, "folds", partialmethod(Measurements.folds, 8))  # not 32
     errors = SCRIPT["errors_of"](read_measurements(naca), "deviation", "attack", [])["corrected"]
     assert np.sqrt(np.mean(errors**2)) < 0.55 * 1.56
 

@@ -47,6 +47,8 @@ def test_it_has_its_name_and_a_description(name):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_design_gives_the_same_alone_and_in_a_batch_and_in_a_worker(name):
     problem = built(name)
+    if name.startswith("induction"):  # the same code, in a twentieth of the time
+        problem = sb.problem(name, fidelity=True).at_level("coarse")
     U = sample(problem, 11 if problem.cheap else 2)
     batch = simulate(problem, U)
     good = max(i for i, reason in enumerate(batch.failure) if not reason)

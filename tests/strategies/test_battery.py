@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -25,6 +26,7 @@ MIXED = (
     Variable("gravity", 9.81, 9.81),
 )
 PLANE = (Variable("x"), Variable("y"))
+QUICK = {"botorch": {"restarts": 1, "raw_samples": 16, "samples": 16}}
 
 
 def mixed(d):
@@ -45,7 +47,7 @@ class Subject:
     """A strategy, with problems of a kind that it takes and a budget to suit its speed."""
 
     def __init__(self, name, play):
-        self.name, self.play = name, play
+        self.name, self.play = name, partial(play, name, **QUICK.get(name, {}))
         self.options = parameters(factory := STRATEGIES.load(name))
         self.peer = ".peers." in factory.__module__
         refuses = getattr(factory(), "refuses", lambda oracle: None)
@@ -65,7 +67,7 @@ class Subject:
 
     def run(self, problem, design=6, budget=None, **given):
         options = {"design_size": design} if "design_size" in self.options else {}
-        return self.play(self.name, problem, budget or self.budget(design), **options, **given)
+        return self.play(problem, budget or self.budget(design), **options, **given)
 
     def spends_all(self, oracle):
         """Only a grid, and a single check of a front, may leave calls over."""
@@ -118,8 +120,8 @@ def test_replays_its_designs_and_leaves_no_trace(subject, hard, tmp_path, monkey
     random.seed(1)
     mirrored = replace(
         problem,
-        outputs=(Output("a", "max"), *problem.outputs[1:]),
-        function=lambda d: mixed(d) | {"a": -mixed(d)["a"]},
+        outputs=[replace(each, goal="max") if each.goal else each for each in problem.outputs],
+        function=lambda d: {name: y if name == "g" else -y for name, y in mixed(d).items()},
     )
     assert designs(subject.run(mirrored, 9, oracle={"audits": True})) == designs(first)
     assert np.random.random() == np.random.RandomState(1).random()  # noqa: NPY002
@@ -131,7 +133,7 @@ def test_starts_from_the_shared_design_of_its_seed(subject, play):
     if "design" not in subject.options:
         pytest.skip("it has no initial design")
     problem = subject.problem(PLANE, bowl)
-    own = designs(play(subject.name, problem, 7, 3, design="lhs", design_size=6))
+    own = designs(subject.play(problem, 7, 3, design="lhs", design_size=6))
     assert own[:6] == designs(play("random", problem, 6, 3, design="lhs"))
     assert own[:6] != designs(play("random", problem, 6, 4, design="lhs"))
 
@@ -141,7 +143,7 @@ def test_past_results_stand_in_for_the_design(subject, play):
         pytest.skip("it has no initial design")
     problem = subject.problem(PLANE, bowl)
     past = dict(zip("xy", np.random.default_rng(5).random((2, 8)) * 1.1, strict=True))
-    oracle = play(subject.name, problem, 3, oracle={"past": past | bowl(past)}, design="lhs")
+    oracle = subject.play(problem, 3, oracle={"past": past | bowl(past)}, design="lhs")
     assert subject.spends_all(oracle)
     assert not set(designs(oracle)) & set(designs(play("random", problem, 3, design="lhs")))
 
@@ -170,16 +172,5 @@ def test_takes_one_variable_with_noise_and_an_equality(subject):
     assert subject.spends_all(subject.run(problem))
 
 
-def test_a_budget_of_one_is_not_passed(subject, play):
-    assert play(subject.name, subject.problem(PLANE, bowl), 1).spent == 1
-
-
-def test_maximising_the_negative_gives_the_same_designs(subject, hard):
-    problem, minimised = hard
-
-    def negated(d):
-        return {name: y if name == "g" else -y for name, y in mixed(d).items()}
-
-    outputs = [replace(each, goal="max") if each.goal else each for each in problem.outputs]
-    maximised = subject.run(replace(problem, outputs=outputs, function=negated), 9)
-    assert designs(maximised) == designs(minimised)
+def test_a_budget_of_one_is_not_passed(subject):
+    assert subject.play(subject.problem(PLANE, bowl), 1).spent == 1

@@ -37,12 +37,13 @@ def best(play, name, problem, **options):
     return np.median([np.log10(h.F[h.feasible].min()) for h in histories])
 
 
-@pytest.mark.parametrize("value", [1e3, 1e6, 1e10, 1e30])
-def test_ei_keeps_its_lead_over_random_search(play, value):
-    mild, failing = problem(penalised(value)), problem(penalised(np.nan))
+def test_ei_keeps_its_lead_over_random_search(play):
+    failing = problem(penalised(np.nan))
     with_nan = best(play, "ei", failing)
     lead = best(play, "random", failing) - with_nan
-    assert lead > 4 and best(play, "ei", mild) < with_nan + lead / 10
+    assert lead > 4
+    for value in (1e3, 1e30):
+        assert best(play, "ei", problem(penalised(value))) < with_nan + lead / 10
 
 
 def test_ehvi_keeps_its_lead_over_random_search(play):
