@@ -9,7 +9,7 @@ from scipy.stats import quantile_test
 from sklearn.metrics import r2_score
 
 from surrobench.metrics import pareto
-from surrobench.metrics.effort import calls_to_target, expected_running_time
+from surrobench.metrics.effort import calls_to_target
 from surrobench.metrics.median import median_interval
 from surrobench.metrics.prediction import prediction_capability, r_squared
 
@@ -72,8 +72,6 @@ def test_calls_to_a_target():
     curves[0, 9:] = curves[1, 29:] = 0
     calls = calls_to_target(curves, 0.5)
     assert calls.tolist() == [10, 30, math.inf]
-    assert expected_running_time(calls, 100) == 70
-    assert expected_running_time(calls[2:], 100) == math.inf
 
 
 @pytest.mark.parametrize("n", [6, 9, 20, 61])

@@ -114,6 +114,17 @@ def test_cheap_then_check_checks_only_cheap_designs_and_the_best_first():
     )
 
 
+def test_asking_for_no_design_gives_none():
+    assert not len(STRATEGIES.load("auto")().search(Oracle(pair(shifted), 12)).ask(0))
+
+
+def test_every_level_keeps_to_an_equality_rule_in_batches():
+    oracle = run("auto", pair(shifted, rules=["x + y == 1.05"]), 9, batch=3)
+    for level in oracle.levels:
+        assert oracle.at_level(level).history.X.sum(axis=1) == pytest.approx(1.05)
+    assert regret(oracle) < 1e-3
+
+
 def test_suggest_goes_on_from_a_rounded_table_alone():
     problem, table = pair(shifted), pd.DataFrame()
     for n in [12, 12, *[2] * 7]:

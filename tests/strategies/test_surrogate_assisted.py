@@ -38,6 +38,11 @@ def sizes(oracle, kind="evaluations"):
     return [len(b["failure"]) for b in oracle.batches if b["type"] == kind]
 
 
+@pytest.fixture(scope="module")
+def random_losses(play, loss):
+    return {p.name: [loss(p, play("random", p, 40, s)) for s in range(40)] for p in (HARTMANN, ZDT)}
+
+
 @pytest.mark.parametrize(
     ("name", "problem", "options"),
     [
@@ -48,10 +53,9 @@ def sizes(oracle, kind="evaluations"):
     ],
     ids=lambda value: getattr(value, "name", str(value)),
 )
-def test_beats_random_search(play, loss, name, problem, options):
-    own = [loss(problem, play(name, problem, 40, seed, **options)) for seed in range(6)]
-    control = [loss(problem, play("random", problem, 40, seed)) for seed in range(40)]
-    assert mannwhitneyu(own, control, alternative="less").pvalue < 0.01
+def test_beats_random_search(play, loss, random_losses, name, problem, options):
+    own = [loss(problem, play(name, problem, 40, seed, **options)) for seed in range(3)]
+    assert mannwhitneyu(own, random_losses[problem.name], alternative="less").pvalue < 0.01
 
 
 @pytest.mark.parametrize("name", ["nec", "ifr", "refine", "turbo", "dycors"])
@@ -99,7 +103,7 @@ def test_the_trust_region_grows_shrinks_and_restarts(play):
         F, G = np.array(values, dtype=float)[:, None], np.empty((n, 0))
         rounds = np.maximum(np.arange(n) - 1, 0)
         past = replace(history, X=history.X[:n], F=F, G=G, round=rounds)
-        return trust_region(past, first=1, least=0.4, most=2, patience=2, seeds=2)
+        return trust_region(past, first=1, least=0.4, most=2, max_failures=2, restart_size=2)
 
     assert region(9, 8, 7, 6).size == 1 and region(9, 8, 7, 6, 5).size == 2
     assert region(9, 8, 9, 7, 9).size == 1 and region(9, 8, 9, 9).size == 0.5

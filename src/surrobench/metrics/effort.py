@@ -11,9 +11,3 @@ def calls_to_target(curves: Array, target: float) -> Array:
     """The first call at which each run is at or below `target`; infinite if it never is."""
     reached = curves <= target
     return np.where(reached.any(axis=-1), reached.argmax(axis=-1) + 1.0, math.inf)
-
-
-def expected_running_time(calls: Array, budget: int) -> float:
-    """All calls spent, a miss counting as the whole budget, divided by the number of hits."""
-    hits = np.isfinite(calls).sum()
-    return float(np.minimum(calls, budget).sum() / hits) if hits else math.inf

@@ -18,14 +18,12 @@ from surrobench.problems.formula import (
     Dimension,
     Formula,
     Instance,
-    formula_problem,
     from_pymoo,
     instance_rng,
     moved,
     numbered,
-    objectives,
+    problem_with_optimum,
     rotation,
-    span,
 )
 
 
@@ -48,8 +46,7 @@ def _problem(
     def placed(X: Array) -> Array:
         return f(X + (best - centre) if R is None else best + (X - centre) @ R)
 
-    known = {"optimum": optimum, "span": span(placed, variables, optimum), "noise": noise}
-    return formula_problem(name, variables, objectives(1), placed, **known)
+    return problem_with_optimum(name, variables, placed, optimum, noise=noise)
 
 
 def branin(shift: bool = False, instance: Instance = 0, noise: NonNegative = 0.0) -> Problem:

@@ -16,7 +16,14 @@ from surrobench.core.definition import Output
 from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.core.types import Array, NonNegative
-from surrobench.problems.formula import formula_problem, from_pymoo, numbered, objectives, span
+from surrobench.problems.formula import (
+    formula_problem,
+    from_pymoo,
+    limits,
+    numbered,
+    objectives,
+    problem_with_optimum,
+)
 from surrobench.problems.fronts.shipped import shipped_front
 
 Worst: TypeAlias = Annotated[list[float], Len(2, 2)] | None  # of f1 and f2: see `Output.worst`
@@ -36,10 +43,6 @@ def point_stress(noise: NonNegative = 0.0) -> Problem:
     )
 
 
-def _limits(count: int) -> list[Output]:
-    return [Output(f"g{k}", high=0.0) for k in range(1, count + 1)]
-
-
 def pressure_vessel(noise: NonNegative = 0.0) -> Problem:
     """The cost of a cylinder with round heads that holds 750 ft³ (Sandgren 1990).
 
@@ -56,8 +59,7 @@ def pressure_vessel(noise: NonNegative = 0.0) -> Problem:
     radius = 13 / 16 / 0.0193  # the most that a shell of 13/16 in can take
     length = 750 * 12**3 / (math.pi * radius**2) - 4 * radius / 3
     optimum = float(f(np.array([[13, 7, radius, length]]))[0, 0])
-    known = {"optimum": optimum, "span": span(f, variables, optimum), "noise": noise}
-    return formula_problem("pressure-vessel", variables, objectives(1) + _limits(4), f, **known)
+    return problem_with_optimum("pressure-vessel", variables, f, optimum, 4, noise=noise)
 
 
 def _problem(
@@ -65,7 +67,7 @@ def _problem(
 ) -> Problem:
     source = get_problem(pymoo_name or name)
     variables = list(map(Variable, names, source.xl, source.xu)) or numbered(source.xl, source.xu)
-    outputs = objectives(source.n_obj) + _limits(source.n_ieq_constr)
+    outputs = objectives(source.n_obj) + limits(source.n_ieq_constr)
     for j, value in enumerate(worst or ()):
         outputs[j] = replace(outputs[j], worst=value)
     front = shipped_front(name, source.n_obj)

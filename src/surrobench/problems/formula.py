@@ -29,6 +29,19 @@ def formula_problem(
     return Problem(name, tuple(variables), tuple(outputs), function, cheap=True, **known)
 
 
+def problem_with_optimum(
+    name: str,
+    variables: Sequence[Variable],
+    f: Formula,
+    optimum: float,
+    constraints: int = 0,
+    **known: Any,
+) -> Problem:
+    """One objective whose least value is known. Further columns of `f` are the constraints."""
+    outputs, width = objectives(1) + limits(constraints), span(f, variables, optimum)
+    return formula_problem(name, variables, outputs, f, optimum=optimum, span=width, **known)
+
+
 def from_pymoo(source: Any) -> Formula:
     """A pymoo problem's objectives, then its constraints."""
     return lambda X: np.hstack(source.evaluate(X, return_values_of=["F", "G"]))
@@ -43,6 +56,11 @@ def numbered(low: Sequence[float], high: Sequence[float]) -> list[Variable]:
 def objectives(count: int) -> list[Output]:
     """f, or f1, f2, ..., to minimise."""
     return [Output("f" if count == 1 else f"f{k}", "min") for k in range(1, count + 1)]
+
+
+def limits(count: int) -> list[Output]:
+    """g1, g2, ..., each met when at most 0."""
+    return [Output(f"g{k}", high=0.0) for k in range(1, count + 1)]
 
 
 def box(variables: Sequence[Variable]) -> tuple[Array, Array]:

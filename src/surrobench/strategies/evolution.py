@@ -65,11 +65,11 @@ def ranking(points: Outcome) -> Array:
     """Rows, best first: by violation (failures last), then Pareto layer, then crowding."""
     violation = points.violation
     feasible = violation == 0
-    layer, room = np.zeros(len(points)), np.zeros(len(points))
+    layer, distance = np.zeros(len(points)), np.zeros(len(points))
     layer[feasible] = _layers(points.F[feasible])
     if points.F.shape[1] > 1 and feasible.any():
-        room[feasible] = crowding(points.F[feasible], layer[feasible])
-    return np.lexsort((-room, layer, violation))
+        distance[feasible] = crowding(points.F[feasible], layer[feasible])
+    return np.lexsort((-distance, layer, violation))
 
 
 def _layers(F: Array) -> Array:
@@ -85,7 +85,7 @@ def crowding(F: Array, layer: Array) -> Array:
     """
     layers = np.sort(layer)
     first, last = np.searchsorted(layers, layers), np.searchsorted(layers, layers, "right") - 1
-    room = np.zeros(len(F))
+    distance = np.zeros(len(F))
     for values in F.T:
         order = np.lexsort((values, layer))
         f = values[order]
@@ -93,8 +93,8 @@ def crowding(F: Array, layer: Array) -> Array:
         gaps[1:-1] = f[2:] - f[:-2]
         gaps /= np.where(f[last] > f[first], f[last] - f[first], np.inf)
         gaps[first] = gaps[last] = np.inf
-        room[order] += gaps
-    return room
+        distance[order] += gaps
+    return distance
 
 
 def offspring(X: Array, count: int, space: Space, rng: Generator) -> Array:

@@ -11,6 +11,14 @@ from surrobench.designs import DESIGNS
 from surrobench.designs.legal import legal_design
 
 
+def small_design(archive: Archive) -> int:
+    """The default size for our model-based strategies and their peers alike.
+
+    It is small, as a call that a model has chosen tells more than one of a fixed design.
+    """
+    return min(max(archive.dimension + 2, 6), max(archive.budget // 2, 2))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Start:
     """The options of a strategy that begins with a design of experiments."""

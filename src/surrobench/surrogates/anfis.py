@@ -72,7 +72,7 @@ def learn(X: Array, y: Array, centres: Array, steps: int) -> Rules:
     plane = np.linalg.lstsq(A, y, rcond=1e-9)[0]
     rest = y - A @ plane
     premises = np.stack([centres, np.full(centres.shape, np.log(0.35))])
-    strides, last = np.full(premises.shape, 0.02), np.zeros(premises.shape)
+    step_sizes, last = np.full(premises.shape, 0.02), np.zeros(premises.shape)
     variance = mean_square(rest)
     for _ in range(steps):
         w = _strengths(X, *premises)
@@ -82,11 +82,13 @@ def learn(X: Array, y: Array, centres: Array, steps: int) -> Rules:
         rules = Rules(premises[0], premises[1], plane + local.reshape(len(centres), -1))
         fitted = F @ local
         variance = mean_square(fitted - rest)
-        pull = (fitted - rest)[:, None] * w * (A @ (rules.planes - plane).T - fitted[:, None])
+        by_strength = (
+            (fitted - rest)[:, None] * w * (A @ (rules.planes - plane).T - fitted[:, None])
+        )
         offsets = X[:, None, :] - rules.centres
-        signs = np.sign([np.einsum("nr,nrj->rj", pull, z) for z in (offsets, offsets**2)])
-        strides = np.minimum(strides * np.where(signs * last < 0, 0.5, 1.2), 0.1)
-        premises, last = premises - strides * signs, signs
+        signs = np.sign([np.einsum("nr,nrj->rj", by_strength, z) for z in (offsets, offsets**2)])
+        step_sizes = np.minimum(step_sizes * np.where(signs * last < 0, 0.5, 1.2), 0.1)
+        premises, last = premises - step_sizes * signs, signs
     return rules
 
 

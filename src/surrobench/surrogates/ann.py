@@ -23,7 +23,7 @@ Width = Annotated[int, Interval(ge=1, le=200)]
 Hidden = Width | Annotated[tuple[Width, ...], Len(1, 2)]
 
 MAX_JACOBIAN = 30_000_000  # entries
-SETTLING_STEPS = 20  # the evidence at random weights would flatten the network to a constant
+BURN_IN = 20  # the evidence at random weights would flatten the network to a constant
 
 
 class BayesianNetwork(Scaled):
@@ -57,7 +57,7 @@ class BayesianNetwork(Scaled):
 
         def fresh(rows: Array | slice) -> tuple[Array, float]:
             start = rng.uniform(-1, 1, count)
-            return train(start, self.widths_, X[rows], y[rows], 0.01, self.steps, SETTLING_STEPS)
+            return train(start, self.widths_, X[rows], y[rows], 0.01, self.steps, BURN_IN)
 
         def best_of_splits() -> tuple[Array, float]:
             tried = [(fresh(a), b) for a, b in tuning_folds(X)[: self.splits]]
@@ -102,9 +102,9 @@ def jacobian(w: Array, widths: tuple[int, ...], signals: list[Array]) -> Array:
 
 
 def train(
-    w: Array, widths: tuple[int, ...], X: Array, y: Array, alpha: float, steps: int, settling: int
+    w: Array, widths: tuple[int, ...], X: Array, y: Array, alpha: float, steps: int, burn_in: int
 ) -> tuple[Array, float]:
-    """The weights and α after `steps`, or once the errors stop changing. α waits `settling`."""
+    """The weights and α after `steps`, or once the errors stop changing. α waits `burn_in`."""
     rows, damping = len(y), 0.005
     dual = rows < len(w)
     signals = forward(w, widths, X)
@@ -113,7 +113,7 @@ def train(
     for step in range(steps):
         J = jacobian(w, widths, signals)
         G = J @ J.T if dual else J.T @ J
-        if step >= settling and step % 2 == 0:  # α moves slowly, and costs half a step
+        if step >= burn_in and step % 2 == 0:  # α moves slowly, and costs half a step
             gamma = len(G) - alpha * np.square(dtrtri(_cholesky(G, alpha))[0]).sum()
             evidence = gamma * (e @ e) / (max(rows - gamma, 1e-3) * (w @ w))
             alpha = max(min(evidence, 3 * alpha), alpha / 2, 1e-13 * G.trace())
@@ -121,9 +121,9 @@ def train(
         while True:
             ridge = alpha + damping
             factor = _cholesky(G, ridge)
-            pull = alpha / ridge * w
+            decay = alpha / ridge * w
             if dual:
-                trial = w - pull - dpotrs(factor, e - J @ pull)[0] @ J
+                trial = w - decay - dpotrs(factor, e - J @ decay)[0] @ J
             else:
                 trial = w - dpotrs(factor, e @ J + alpha * w)[0]
             signals = forward(trial, widths, X)
@@ -135,7 +135,7 @@ def train(
                 return w, alpha
         w, e, damping = trial, errors, max(damping / 3, 1e-12)
         trace.append(e @ e)
-        if step > 2 * settling + 5 and np.ptp(trace[-10:]) < 0.002 * trace[-1] + 1e-10 * rows:
+        if step > 2 * burn_in + 5 and np.ptp(trace[-10:]) < 0.002 * trace[-1] + 1e-10 * rows:
             break
     return w, alpha
 

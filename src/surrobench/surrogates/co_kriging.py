@@ -114,7 +114,7 @@ class Level:
         errors = [mean_square(left_out_errors(form, inputs, values, groups)) for form, _ in forms]
         best = int(np.argmin(np.multiply(errors, [gain for _, gain in forms])))
         without = mean_square(left_out_errors(plain, X, y, near_repeats(X))[known])
-        # On few points `plain` can flatter itself, so it must win clearly where f follows y.
+        # On few points `plain`'s own error is optimistic, so it must win clearly where f follows y.
         unexplained = max(1 - np.corrcoef(f[known], values)[0, 1] ** 2, LEAST_UNEXPLAINED)
         return cls(plain, forms[best][0] if unexplained * errors[best] < without else None)
 
@@ -127,7 +127,7 @@ class Level:
         if f_std is not None:
             shifted = (np.column_stack([X, f + sign * f_std])[rows] for sign in (1, -1))
             above, below = map(self.helped.predict, shifted)
-            # Near a costly point the doubt about f no longer matters, as `plain` knows.
+            # Near a costly point the variance of f no longer matters, as `plain` knows.
             own = np.hypot(own, np.minimum(np.abs(above - below) / 2, std[rows]))
         std[rows] = own
         return mean, std

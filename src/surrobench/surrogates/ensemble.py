@@ -90,7 +90,7 @@ class Ensemble(RegressorMixin, BaseEstimator):
         return self
 
     def leave_one_out(self) -> Array:
-        """The members' errors, weighted. They flatter the rules that were fitted to them."""
+        """The members' errors, weighted. They are optimistic for a rule fitted to them."""
         check_is_fitted(self)
         return self.left_out_
 

@@ -1,8 +1,8 @@
 """The group method of data handling (Ivakhnenko 1971).
 
 A neuron is a six-term quadratic in two signals. Each layer tries every pair among the inputs and
-the last layer's neurons, and keeps those with the least leave-one-out error. Those errors flatter
-every layer after the first, so the depth is chosen by cross-validation of the whole network.
+the last layer's neurons, and keeps those with the least leave-one-out error. Those errors are too
+low after the first layer, so the depth is chosen by cross-validation of the whole network.
 """
 
 import math

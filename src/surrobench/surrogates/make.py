@@ -27,7 +27,7 @@ def make_surrogate(spec: Any, /, **options: Any) -> Any:
     fresh = clone(target, safe=False)
     if options:
         fresh.set_params(**options)
-    if type(fresh).__module__.startswith(__package__):  # others' annotations bind nobody
+    if type(fresh).__module__.startswith(__package__):  # others' annotations may be loose
         check_parameters(fresh)
     return fresh
 

@@ -25,7 +25,7 @@ def check_parameters(estimator: Any) -> None:
 
 
 def _is_plainly_legal(parameter: Parameter, value: Any) -> bool:
-    """These are set on every refit, and must not cost the import of pydantic."""
+    """These are set on every refit, which a full check would slow down."""
     unchanged = value is parameter.default or parameter.name == "random_state"
     return unchanged or type(value) is parameter.annotation is bool
 

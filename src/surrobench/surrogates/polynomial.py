@@ -44,8 +44,8 @@ class Polynomial(LeaveOneOut, WithVariance):
         best = _surface(X, y, self.repeats_, self.degree or 1)
         for degree in () if self.degree else range(2, MAX_DEGREE + 1):
             # An even or odd function gains only from every second degree.
-            hopeless = degree > best.degree + 2 or best.error < ROUND_OFF
-            if hopeless or math.comb(X.shape[1] + degree, degree) > MAX_TUNED_TERMS:
+            converged = degree > best.degree + 2 or best.error < ROUND_OFF
+            if converged or math.comb(X.shape[1] + degree, degree) > MAX_TUNED_TERMS:
                 break
             try:
                 surface = _surface(X, y, self.repeats_, degree)
@@ -53,7 +53,7 @@ class Polynomial(LeaveOneOut, WithVariance):
                 break
             if surface.error < 0.98 * best.error:
                 best = surface
-        self.surface_, self.degree_, self.left_out_ = best, best.degree, best.left_out
+        self.surface_, self.left_out_ = best, best.left_out
         self.inverse_ = dtrtri(best.triangle)[0]
         squares = self.repeats_ @ (y - self._predict(X)) ** 2 + self._pure_error()
         spare = self.repeats_.sum() - len(best.terms)

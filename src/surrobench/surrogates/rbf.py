@@ -60,7 +60,7 @@ def expand(X: Array, y: Array, kernel: str, epsilon: float, smoothing: float | N
     if len(terms) == len(X):  # the plane would leave nothing to the radial part
         raise Unsuitable(f"too few points: a {kernel} spline needs {X.shape[1] + 2}, not {len(X)}")
     Q, R = np.linalg.qr(monomials(X, terms))
-    # Project P out of K, and park its directions on a negative eigenvalue that sorts first.
+    # Project P out of K, and give its directions a negative eigenvalue that sorts first.
     KQ = K @ Q
     B = KQ - Q @ (Q.T @ KQ - 2 * np.linalg.norm(K) * np.eye(len(terms))) / 2
     values, W = eigh(K - B @ Q.T - Q @ B.T, overwrite_a=True, check_finite=False, driver="evd")

@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import ndtr
 
 from surrobench.core.types import Array
-from surrobench.surrogates.gp.regressor import GaussianProcess, Process
+from surrobench.surrogates.gp.regressor import GaussianProcess, Process, fit_success
 from surrobench.surrogates.scaled import varies
 
 NEIGHBOURS = 3  # whose leave-one-out errors weight a reference point
@@ -28,12 +28,14 @@ def most_informative(
     failed = np.asarray(np.isnan(Y).any(axis=1))
     if failed.all() or not (varying := varies(Y[~failed])).any():
         return _furthest(X, candidates, count)
-    answers, matters = (_chance_of_answer(X, failed, each) for each in (candidates, reference))
-    outputs = [_Gains(X[~failed], y, reference, candidates, matters) for y in Y[~failed].T[varying]]
+    success, relevance = (_chance_of_answer(X, failed, each) for each in (candidates, reference))
+    outputs = [
+        _Gains(X[~failed], y, reference, candidates, relevance) for y in Y[~failed].T[varying]
+    ]
     # A failed call teaches these models nothing, so its place stays attractive to them.
-    worth, chosen = answers**3, list[int]()
+    weights, chosen = success**3, list[int]()
     for _ in range(min(count, len(candidates))):
-        gains = worth * sum(each.gains() for each in outputs)
+        gains = weights * sum(each.gains() for each in outputs)
         gains[chosen] = -1
         chosen.append(int(gains.argmax()))
         for each in outputs:
@@ -45,12 +47,12 @@ class _Gains:
     """One output's covariances of the reference points and the candidates with the candidates."""
 
     def __init__(
-        self, X: Array, y: Array, reference: Array, candidates: Array, matters: Array
+        self, X: Array, y: Array, reference: Array, candidates: Array, relevance: Array
     ) -> None:
         process = GaussianProcess().process(X, y)
         mean = process.warped(reference)[0]
         slope = (process.unwarp(mean + 1e-4) - process.unwarp(mean - 1e-4)) / 2e-4
-        self.weights = matters * (slope / y.std()) ** 2 * _local_excess(process, X, reference)
+        self.weights = relevance * (slope / y.std()) ** 2 * _local_excess(process, X, reference)
         both = _covariance(process, np.vstack([reference, candidates]), len(reference))
         self.cross, self.among = np.split(both, [len(reference)])
         noise = process.posterior.noise(process.warped(candidates)[0]) ** 2
@@ -92,8 +94,7 @@ def _local_excess(process: Process, X: Array, reference: Array) -> Array:
 def _chance_of_answer(X: Array, failed: Array, points: Array) -> Array:
     if not failed.any():
         return np.ones(len(points))
-    classifier = GaussianProcess(kernel="matern", warp=False, noisy=True)
-    mean, std = classifier.process(X, np.where(failed, -1.0, 1.0)).predict_with_std(points)
+    mean, std = fit_success(X, failed).predict_with_std(points)
     return ndtr(mean / std)
 
 

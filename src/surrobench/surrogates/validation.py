@@ -58,7 +58,7 @@ class Trial:
     errors: Array
     std: Array
     distances: Array  # to the nearest training row
-    # The columns of a grid whose levels it left out. It then speaks only for points between them.
+    # The columns of a grid whose levels it left out. It then applies only to points between them.
     axes: tuple[int, ...] = ()
 
     @cached_property
@@ -74,7 +74,7 @@ class Trial:
 class Validated:
     """A fitted `model`, and its `trials` over the box. There is none if folds leave too few rows.
 
-    `local` speaks for points as near to a row as the rows within a cluster are to one another.
+    `local` applies to points as near to a row as the rows within a cluster are to one another.
     """
 
     model: Any
@@ -109,7 +109,7 @@ class Validated:
         return np.where(self.support.is_far(X), math.inf, self.predict(X)[1])
 
     def axes_of(self, trial: Trial) -> tuple[int, ...]:
-        """A trial of levels speaks for all points if no other trial does."""
+        """A trial of levels applies to all points if no other trial does."""
         return () if all(each.axes for each in self.trials) else trial.axes
 
     def levels(self, column: int) -> Array:
@@ -177,13 +177,13 @@ def held_out_half_widths(model: Any, X: Array, y: Array, std: Array) -> Array:
     return trial.interval.half_widths(std) if trial else np.zeros_like(std)
 
 
-def _trial(model: Any, X: Array, y: Array, how: str, dealt: list[folds.Fold]) -> Trial | None:
-    dealt = [(train, test) for train, test in dealt if len(test)]
-    dealt = dealt[: 1 + np.searchsorted(np.cumsum([len(test) for _, test in dealt]), ENOUGH)]
+def _trial(model: Any, X: Array, y: Array, how: str, splits: list[folds.Fold]) -> Trial | None:
+    splits = [(train, test) for train, test in splits if len(test)]
+    splits = splits[: 1 + np.searchsorted(np.cumsum([len(test) for _, test in splits]), ENOUGH)]
     try:
-        errors, std = held_out(model, X, y, dealt)
+        errors, std = held_out(model, X, y, splits)
     except Unsuitable:
         return None
     rows = np.isfinite(errors)
-    distances = np.concatenate([KDTree(X[train]).query(X[test])[0] for train, test in dealt])
+    distances = np.concatenate([KDTree(X[train]).query(X[test])[0] for train, test in splits])
     return Trial(how, errors[rows], std[rows], distances)

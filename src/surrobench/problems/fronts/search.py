@@ -32,7 +32,7 @@ SHIPPED: dict[str, tuple[str, dict[str, Any], int, int, int]] = {
     "car-side-impact": ("car-side-impact", {}, 0, 800, 600),
 }
 STEP = 1e-6  # of finite differences, in the unit cube
-TRADE = 1e-4  # of each objective is added to the others: no tiny gain excuses a large loss
+TRADE = 1e-4  # of each objective is added to the others: a tiny gain does not offset a large loss
 
 
 class Archive(PymooProblem):
@@ -52,7 +52,7 @@ class Archive(PymooProblem):
         out["F"], out["G"] = np.nan_to_num(F), np.nan_to_num(G)
 
     def front(self, count: int) -> tuple[Array, Array]:
-        """X and F of at most `count` non-dominated points: the extremes, then the loneliest."""
+        """X and F of at most `count` non-dominated points: the extremes, then the farthest."""
         rows = np.vstack(self.rows)
         F = rows[:, self.n_var :]
         scale = np.ptp(moocore.filter_dominated(F), axis=0)
@@ -71,17 +71,17 @@ class Archive(PymooProblem):
 def push(archive: Archive, x: Array, f: Array, scale: Array, which: Array) -> None:
     """Minimise t over feasible designs, where F ≤ f + t·scale in the objectives `which`."""
 
-    def room(Z: Array) -> Array:
+    def margins(Z: Array) -> Array:
         F, G = archive.evaluate(Z[:, :-1])
         return np.hstack([(Z[:, -1:] - (F - f) / scale @ archive.mix)[:, which], -G - 1e-8])
 
     @lru_cache(maxsize=1)
     def value(*z: float) -> Array:
-        return room(np.array([z]))[0]
+        return margins(np.array([z]))[0]
 
     def jacobian(z: Array) -> Array:
         steps = np.where(z > 0.5, -STEP, STEP)
-        return (room(z + np.diag(steps)) - value(*z)).T / steps
+        return (margins(z + np.diag(steps)) - value(*z)).T / steps
 
     minimize(
         lambda z: (z[-1], np.eye(len(z))[-1]),

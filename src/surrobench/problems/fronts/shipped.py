@@ -1,4 +1,4 @@
-"""Read a shipped front. Problems import this file alone, so that `search` is not in their hash."""
+"""Read a front that `search` has written."""
 
 from pathlib import Path
 

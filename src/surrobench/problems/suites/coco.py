@@ -21,14 +21,15 @@ from surrobench.problems.formula import (
     formula_problem,
     numbered,
     objectives,
-    span,
+    problem_with_optimum,
 )
-from surrobench.problems.suites.constraints import limits
 from surrobench.problems.suites.extra import import_extra
 from surrobench.problems.suites.groups import SUITES, check_member
 
 # bbob-noisy has three functions in a row on each of these functions of bbob, one a noise model.
 NOISY_BASES = (1, 8, 1, 8, 7, 10, 14, 17, 19, 21)
+
+Key = tuple[str, int, int, int]  # suite, function, dimension, instance
 
 
 def bbob(
@@ -39,11 +40,8 @@ def bbob(
 ) -> Problem:
     """One of COCO's 24 noiseless functions, on [-5, 5] in each variable."""
     key = _member("bbob", function, dimension, instance)
-
-    def f(X: Array) -> Array:
-        return np.array([_open(*key)(x) for x in X])
-
-    return _with_optimum("bbob", _box(dimension), f, _open(*key).best_value(), noise)
+    optimum = _open(*key).best_value()
+    return problem_with_optimum("bbob", _box(dimension), _objectives(key), optimum, noise=noise)
 
 
 def bbob_noisy(
@@ -69,7 +67,9 @@ def bbob_noisy(
 
     note = "The noise is additive and normal, so results are not comparable with COCO's archive."
     noise = 1.0 if severe else 0.01
-    return _with_optimum("bbob-noisy", _box(dimension), f, optimum, noise, notes=(note,))
+    return problem_with_optimum(
+        "bbob-noisy", _box(dimension), f, optimum, noise=noise, notes=(note,)
+    )
 
 
 def bbob_biobj(
@@ -84,13 +84,9 @@ def bbob_biobj(
     small part of some Pareto sets lies just outside.
     """
     key = _member("bbob-biobj", function, dimension, instance)
-
-    def f(X: Array) -> Array:
-        return np.array([_open(*key)(x) for x in X])
-
     parts = re.findall(r"bbob_f(\d+)_i(\d+)", _open(*key).name)
     ideal = [_open("bbob", int(number), dimension, int(i)).best_value() for number, i in parts]
-    nadir = _open(*key).largest_fvalues_of_interest.tolist()
+    f, nadir = _objectives(key), _open(*key).largest_fvalues_of_interest.tolist()
     return formula_problem(
         "bbob-biobj", _box(dimension), objectives(2), f, ideal=ideal, nadir=nadir, noise=noise
     )
@@ -113,7 +109,7 @@ def bbob_constrained(
         return np.array([[source(x), *source.constraint(x)] for x in X])
 
     count, optimum = _open(*key).number_of_constraints, _best_value(_open(*key))
-    return _with_optimum("bbob-constrained", _box(dimension), f, optimum, noise, count)
+    return problem_with_optimum("bbob-constrained", _box(dimension), f, optimum, count, noise=noise)
 
 
 def bbob_mixint(
@@ -124,18 +120,15 @@ def bbob_mixint(
 ) -> Problem:
     """A bbob function of integers with 2, 4, 8 and 16 values and of reals, a fifth each."""
     key = _member("bbob-mixint", function, dimension, instance)
-
-    def f(X: Array) -> Array:
-        return np.array([_open(*key)(x) for x in X])
-
     source = _open(*key)
     variables = numbered(source.lower_bounds, source.upper_bounds)
     for j, each in enumerate(variables[: source.number_of_integer_variables]):
         variables[j] = Variable(each.name, each.low, each.high, type="integer")
-    return _with_optimum("bbob-mixint", variables, f, _best_value(source), noise)
+    optimum = _best_value(source)
+    return problem_with_optimum("bbob-mixint", variables, _objectives(key), optimum, noise=noise)
 
 
-def _member(suite: str, function: int, dimension: int, instance: int) -> tuple[str, int, int, int]:
+def _member(suite: str, function: int, dimension: int, instance: int) -> Key:
     check_member(suite, function, dimension, instance)
     return suite, function, dimension, instance
 
@@ -144,17 +137,8 @@ def _box(dimension: int) -> list[Variable]:
     return numbered([-5] * dimension, [5] * dimension)
 
 
-def _with_optimum(
-    name: str,
-    variables: list[Variable],
-    f: Formula,
-    optimum: float,
-    noise: float,
-    constraints: int = 0,
-    **known: Any,
-) -> Problem:
-    known |= {"optimum": optimum, "span": span(f, variables, optimum), "noise": noise}
-    return formula_problem(name, variables, objectives(1) + limits(constraints), f, **known)
+def _objectives(key: Key) -> Formula:
+    return lambda X: np.array([_open(*key)(x) for x in X])
 
 
 @lru_cache(maxsize=64)

@@ -12,8 +12,14 @@ from pymoo.problems.multi.wrm import WRM
 from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.core.types import Array, NonNegative
-from surrobench.problems.formula import Formula, formula_problem, from_pymoo, numbered, objectives
-from surrobench.problems.suites.constraints import limits
+from surrobench.problems.formula import (
+    Formula,
+    formula_problem,
+    from_pymoo,
+    limits,
+    numbered,
+    objectives,
+)
 
 
 def _problem(

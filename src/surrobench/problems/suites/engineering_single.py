@@ -8,8 +8,11 @@ import numpy as np
 from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.core.types import Array, NonNegative
-from surrobench.problems.formula import Formula, formula_problem, numbered, objectives, span
-from surrobench.problems.suites.constraints import limits
+from surrobench.problems.formula import (
+    Formula,
+    numbered,
+    problem_with_optimum,
+)
 
 
 def _problem(
@@ -17,9 +20,7 @@ def _problem(
 ) -> Problem:
     """`best` is the optimal design, and the columns of `f` after the first are constraints."""
     optimum, *constraints = f(np.array([best], dtype=float))[0].tolist()
-    outputs = objectives(1) + limits(len(constraints))
-    known = {"optimum": optimum, "span": span(f, variables, optimum), "noise": noise}
-    return formula_problem(name, variables, outputs, f, **known)
+    return problem_with_optimum(name, variables, f, optimum, len(constraints), noise=noise)
 
 
 def three_bar_truss(noise: NonNegative = 0.0) -> Problem:

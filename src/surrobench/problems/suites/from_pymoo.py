@@ -10,8 +10,13 @@ from surrobench.core.errors import InputError
 from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.core.types import Array, NonNegative
-from surrobench.problems.formula import formula_problem, numbered, objectives, span
-from surrobench.problems.suites.constraints import limits
+from surrobench.problems.formula import (
+    formula_problem,
+    limits,
+    numbered,
+    objectives,
+    span,
+)
 
 EQUALITY_TOLERANCE = 1e-4  # as in pymoo and the CEC competitions
 

@@ -67,20 +67,20 @@ def _in_units(model: Any, inputs: Array, tail: LogTail) -> tuple[Array, Array]:
 
 @dataclass(frozen=True, eq=False)
 class CorrectedModels(Models):
-    """They also keep away from where `warning`, the cheap level's models, expect a call to fail."""
+    """They also keep away from where `cheap`, the cheap level's models, expect a call to fail."""
 
-    warning: Models | None = None
+    cheap: Models | None = None
 
     def log_success(self, X: Array, margin: float = 0.0) -> Array:
         own = super().log_success(X, margin)
-        return own + self.warning.log_success(X, margin) if self.warning else own
+        return own + self.cheap.log_success(X, margin) if self.cheap else own
 
     def log_feasibility_penalty(self, X: Array) -> Array:
         own = Models(self.surrogate, self.history, (), self.limits, self.success)
         penalty = own.log_feasibility_penalty(X)
-        if self.warning is None:
+        if self.cheap is None:
             return penalty
-        return penalty + replace(self.warning, limits={}).log_feasibility_penalty(X)
+        return penalty + replace(self.cheap, limits={}).log_feasibility_penalty(X)
 
 
 def values_of(history: History) -> Array:
@@ -101,18 +101,16 @@ def cheap_values(models: Models, tails: list[LogTail], X: Array) -> Array:
 
 
 class Correction:
-    """The cheap level's `models`, on the scales of `tails`, and their errors at `dear` calls."""
+    """The cheap level's `models`, on the scales of `tails`, and their errors at `costly` calls."""
 
     def __init__(
-        self, models: Models, tails: list[LogTail], scale: Array, dear: History, level: Any
+        self, models: Models, tails: list[LogTail], scale: Array, costly: History, level: Any
     ) -> None:
-        self.models, self.tails, self.scale, self.dear = models, tails, scale, dear
-        count, errors = (
-            dear.F.shape[1],
-            values_of(dear) - scale * cheap_values(models, tails, dear.X),
-        )
-        state = dear.state.setdefault(f"auto errors at {level}", {})
-        self.errors = replace(dear, F=errors[:, :count], G=errors[:, count:], state=state)
+        self.models, self.tails, self.scale, self.costly = models, tails, scale, costly
+        count = costly.F.shape[1]
+        errors = values_of(costly) - scale * cheap_values(models, tails, costly.X)
+        state = costly.state.setdefault(f"auto errors at {level}", {})
+        self.errors = replace(costly, F=errors[:, :count], G=errors[:, count:], state=state)
         self._last: dict[int, Corrected] = {}
 
     def _corrected(self, column: int, discrepancy: Any) -> Corrected:
@@ -126,22 +124,22 @@ class Correction:
             self._corrected(j, fit_output(self.errors, j, centre)) for j in range(len(self.scale))
         ]
 
-    def global_models(self, heeds_failures: bool) -> CorrectedModels:
+    def global_models(self, avoids_cheap_failures: bool) -> CorrectedModels:
         """They take the pending designs of the dearest level to be as predicted."""
-        dear, count, X = self.dear, self.dear.F.shape[1], self.dear.pending
-        process = prepare(DISCREPANCY, dear.noisy, dear.seed)
+        costly, count, X = self.costly, self.costly.F.shape[1], self.costly.pending
+        process = prepare(DISCREPANCY, costly.noisy, costly.seed)
         own = self.errors.state["models"] = fit_models(
             process, self.errors, self.errors.state.get("models")
         )
         own = own.believing(X) if len(X) else own
         objectives: Any = tuple(self._corrected(j, m) for j, m in enumerate(own.objectives))
         limits: Any = {j: self._corrected(count + j, m) for j, m in own.limits.items()}
-        warning = self.models if heeds_failures else None
-        found = CorrectedModels(process, dear, objectives, limits, own.success, warning)
+        cheap = self.models if avoids_cheap_failures else None
+        found = CorrectedModels(process, costly, objectives, limits, own.success, cheap)
         if not len(X):
             return found
         return replace(
-            found, history=dear.assuming(Outcome(X, found.predict(X), found.constraints(X)))
+            found, history=costly.assuming(Outcome(X, found.predict(X), found.constraints(X)))
         )
 
     def cheap_share(self, X: Array, unit: Array) -> float:
@@ -152,27 +150,27 @@ class Correction:
         columns, inputs = np.array(list(self._last)), self.models.features(X)
         parts = np.array([each.parts(inputs) for each in self._last.values()])
         mean, cheap, own = parts[:, :, 0].T / unit[columns]
-        matters = (columns < self.dear.F.shape[1]) | (np.abs(mean) < 3 * np.hypot(cheap, own))
+        matters = (columns < self.costly.F.shape[1]) | (np.abs(mean) < 3 * np.hypot(cheap, own))
         removed, left = np.square(cheap[matters]).sum(), np.square(own[matters]).sum()
         return float(removed / (removed + left + 1e-300))
 
 
 def deviations(cheap: History) -> Array:
-    """How much each column varies over the space, with little heed to a heavy tail."""
+    """How much each column varies over the space, robustly against a heavy tail."""
     values = values_of(cheap)[~cheap.failed][spread_rows(cheap.X[~cheap.failed])]
     typical = np.abs(values - np.median(values, axis=0)).mean(axis=0)
     return np.where(typical > 0, typical, 1)
 
 
-def scales(dear: History, f: Array, deviation: Array) -> Array:
-    """ρ of each column, from the cheap values `f` at the dear designs; 0 where they mislead.
+def scales(costly: History, f: Array, deviation: Array) -> Array:
+    """ρ of each column, from the cheap values `f` at the costly designs; 0 where they mislead.
 
     That is where the errors of ρ f are large, and no smaller than those of a constant. Designs in a
     cluster count once, since a small shift of the optimum makes the levels disagree around it.
     """
-    rows = np.flatnonzero(~dear.failed)
-    rows = rows[spread_rows(dear.X[rows])]
-    y, f = ((each[rows] - each[rows].mean(axis=0)) / deviation for each in (values_of(dear), f))
+    rows = np.flatnonzero(~costly.failed)
+    rows = rows[spread_rows(costly.X[rows])]
+    y, f = ((each[rows] - each[rows].mean(axis=0)) / deviation for each in (values_of(costly), f))
     scale = ((y * f).sum(axis=0) + PRIOR) / ((f * f).sum(axis=0) + PRIOR)
     scale = np.maximum(scale, 0)
     error = np.square(y - np.maximum(scale, 0.5) * f).sum(axis=0)

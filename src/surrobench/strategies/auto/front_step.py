@@ -10,7 +10,7 @@ import numpy as np
 
 from surrobench.core.history import History
 from surrobench.core.types import Array, Generator
-from surrobench.strategies.model_based.ehvi import expected_gain, reference_point
+from surrobench.strategies.model_based.ehvi import log_expected_gain, reference_point
 from surrobench.strategies.model_based.maximise import maximise
 from surrobench.strategies.model_based.models import Models
 
@@ -37,11 +37,11 @@ def front_step(models: Models, history: History, rng: Generator) -> Array:
         predicted = predicted_front(models, history.X[feasible][on_front], front, history, rng)
         margin = MARGIN * np.where(np.ptp(predicted, axis=0) > 0, np.ptp(predicted, axis=0), extent)
         deviation, reference = DEVIATION, reference_point(predicted, history.worst, margin)
-    gain = expected_gain(front[(front <= reference).all(axis=1)], reference)
+    log_gain = log_expected_gain(front, reference)
 
     def log_ehvi(X: Array) -> Array:
         mean, std = models.predict(X, return_std=True)
-        return np.log(np.maximum(gain(mean, deviation * std), 1e-300))
+        return log_gain(mean, deviation * std)
 
     def acquisition(X: Array) -> Array:
         return log_ehvi(X) + models.log_feasibility_penalty(X)

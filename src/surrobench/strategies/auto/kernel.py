@@ -12,7 +12,7 @@ p = z·z' and r = |z − z'| / length, the covariance is a weighted sum of five 
 
 The bowl is a quadratic that is nearly round in z, so the likelihood draws the metric towards the
 Hessian. Its 4p lets the minimum lie far from the centre. Without that, the fit takes the best
-design so far for the minimum, and the search crawls.
+design so far for the minimum, and the search takes tiny steps.
 """
 
 from dataclasses import dataclass

@@ -2,12 +2,12 @@
 
 1. It searches a cheap level alone, and checks the best designs at the dearest.
 2. It then takes its usual steps on `corrected` models. A step is a cheap call while that would
-   remove enough of the doubt at its design, and otherwise a costly one.
+   remove enough of the variance at its design, and otherwise a costly one.
 3. A level that misleads is left for the next dearer one, and at last for the dearest alone.
 """
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import moocore
 import numpy as np
@@ -16,10 +16,10 @@ from surrobench.core.archive import Archive
 from surrobench.core.history import History
 from surrobench.core.types import Array, Generator
 from surrobench.strategies.auto.corrected import Correction, cheap_values, deviations, scales
-from surrobench.strategies.auto.local_step import local_step
+from surrobench.strategies.auto.local_step import is_global_turn, local_step
 from surrobench.strategies.auto.outputs import best_row, with_exact_polynomials
 from surrobench.strategies.model_based.ask_tell import Asked, AskTell
-from surrobench.strategies.model_based.ehvi import NEAR, expected_gain, reference_point
+from surrobench.strategies.model_based.ehvi import NEAR, log_expected_gain, reference_point
 from surrobench.strategies.model_based.ei import log_ei
 from surrobench.strategies.model_based.levels import (
     SAME,
@@ -29,31 +29,27 @@ from surrobench.strategies.model_based.levels import (
     next_to_check,
     unchecked,
 )
+from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
 from surrobench.strategies.model_based.outliers import without_outliers
 from surrobench.strategies.model_based.spacing import is_apart
-
-if TYPE_CHECKING:
-    from surrobench.strategies.auto.strategy import Auto
 
 FIRST_CALLS, FIRST_SHARE = 12, 0.15  # of the first search: calls a variable, most of the budget
 FRONT_CHECKS = 4  # answers at the cheap front before it is corrected; one objective needs two
 MOST_CHECKS = 8  # calls to get those
 AXIS_STEP = 0.05  # as a share of each range
-DOUBT = 8.0  # a cheap call must remove this many times its cost, as a share of the variance
+VARIANCE_PER_COST = 8.0  # the share of the variance that a cheap call must remove, over its cost
 BETWEEN_COST, MOST_BETWEEN = 0.25, 6  # of the cheap calls for each costly one
 MOST_CALLS = 600  # at a cheap level, since its models grow slow
 UNVERIFIED = 0.25  # the weight of a gain that rests on a guess of the cheap level
-TEST_EVERY = 8  # see `_heeds_failures`
+TEST_EVERY = 8  # see `_avoids_cheap_failures`
 
 
 class AutoLevels(LevelSearch):
     """All that it knows is in the archive, so a run can go on from a table."""
 
-    strategy: "Auto"
-
     def __init__(
-        self, strategy: "Auto", archive: Archive, rng: Generator | None, open_ended: bool
+        self, strategy: ModelBased, archive: Archive, rng: Generator | None, open_ended: bool
     ) -> None:
         super().__init__(strategy, archive, rng, open_ended=open_ended)
         self.cheap: dict[Any, tuple[AskTell, int]] = {}  # each level's first search, and its calls
@@ -73,64 +69,65 @@ class AutoLevels(LevelSearch):
     def _step(self, level: Any) -> Asked | None:
         """None if this level misleads, and no design if the next step is better made without it."""
         search = self.cheap[level][0]
-        cheap, dear = _known(search.archive), _known(self.archive)
+        cheap, costly = _known(search.archive), _known(self.archive)
         if not (fitted := search.models()) or cheap.failed.all():
             return self.nothing() if len(cheap.pending) else None
         if (fitted.history.conditions != cheap.held).any():  # past results, at other conditions
             return None
-        count = dear.F.shape[1]
-        misses_a_limit = (~dear.failed & ~dear.feasible).any()
-        if (~dear.failed).sum() < (2 if count == 1 or misses_a_limit else FRONT_CHECKS):
-            return self.at(None, _first_check(cheap, dear)) if len(dear) < MOST_CHECKS else None
+        count = costly.F.shape[1]
+        misses_a_limit = (~costly.failed & ~costly.feasible).any()
+        if (~costly.failed).sum() < (2 if count == 1 or misses_a_limit else FRONT_CHECKS):
+            return self.at(None, _first_check(cheap, costly)) if len(costly) < MOST_CHECKS else None
         models = with_exact_polynomials(fitted, cheap)
-        scale = scales(dear, cheap_values(models, search.tails, dear.X), deviations(cheap))
+        scale = scales(costly, cheap_values(models, search.tails, costly.X), deviations(cheap))
         if not scale[:count].any() or (scale > 0).mean() < 0.5:
             return None
-        unanswered = dear.X[~dear.failed & is_apart(dear.X, cheap.X[~cheap.failed], SAME)]
+        unanswered = costly.X[~costly.failed & is_apart(costly.X, cheap.X[~cheap.failed], SAME)]
         # The first errors decide the first steps, so they are measured and not estimated.
         unasked = unanswered[is_apart(unanswered, np.vstack([cheap.X, cheap.pending]), SAME)]
-        if len(unasked) and len(dear) <= dear.space.dimension + 2 and self.affords(level):
+        if len(unasked) and len(costly) <= costly.space.dimension + 2 and self.affords(level):
             return self.at(level, unasked[-1:])
-        if len(X := self._new(dear.pending, _axis_step(dear))):
+        if len(X := self._new(costly.pending, _axis_step(costly))):
             return self.at(None, X)
         # A match's residuals tell more than a corrected misfit does.
-        if dear.residuals.size or (count == 1 and _has_stalled(dear)):
+        if costly.residuals.size or (count == 1 and _has_stalled(costly)):
             return self.nothing()
-        if len(assumed := np.vstack([cheap.pending, unanswered])):  # no doubt is left at these
+        if len(assumed := np.vstack([cheap.pending, unanswered])):  # no variance is left at these
             models = with_exact_polynomials(fitted.believing(assumed), cheap)
         return self._corrected_step(
-            level, cheap, Correction(models, search.tails, scale, dear, level)
+            level, cheap, Correction(models, search.tails, scale, costly, level)
         )
 
     def _corrected_step(self, level: Any, cheap: History, correction: Correction) -> Asked:
-        dear, (search, first_calls) = correction.dear, self.cheap[level]
+        costly, (search, first_calls) = correction.costly, self.cheap[level]
         X, models = self._local_step(correction), None
         if X is None:
-            models = correction.global_models(_heeds_failures(correction.models, dear))
-            known = replace(models.history, pending=dear.pending, promising=_best(cheap, dear))
+            models = correction.global_models(_avoids_cheap_failures(correction.models, costly))
+            known = replace(models.history, pending=costly.pending, promising=_best(cheap, costly))
             X = self.strategy.propose(models, known, self.rng)
         cost = self.archive.levels[level]
         allowed = first_calls + min(BETWEEN_COST / cost, MOST_BETWEEN) * self.calls_at(None)
         is_new = search.archive.is_new(np.vstack([cheap.pending, X]))[-1]
         answers = is_new and correction.models.log_success(X)[0] > np.log(0.5)
-        if answers and correction.cheap_share(X, deviations(cheap)) > min(DOUBT * cost, 0.9):
+        least_share = min(VARIANCE_PER_COST * cost, 0.9)
+        if answers and correction.cheap_share(X, deviations(cheap)) > least_share:
             if self.calls_at(level) < min(allowed, MOST_CALLS) and self.affords(level):
                 return self.at(level, X)
             if models is None:
                 return self.nothing()
-            X = _best_to_check(models, cheap, dear, X)
-        X = self._new(dear.pending, X)
+            X = _best_to_check(models, cheap, costly, X)
+        X = self._new(costly.pending, X)
         return self.at(None, X, models.predict(X) if models and len(X) else None)
 
     def _local_step(self, correction: Correction) -> Array | None:
-        dear = correction.dear
-        few = (~dear.failed).sum() <= dear.space.dimension
-        if few or dear.F.shape[1] > 1 or dear.noisy or dear.bands:
+        costly = correction.costly
+        few = (~costly.failed).sum() <= costly.space.dimension
+        if few or costly.F.shape[1] > 1 or costly.noisy or costly.bands:
             return None
-        if self.strategy.is_global_turn(dear, centre := dear.X[best_row(dear)]):
+        if is_global_turn(costly, centre := costly.X[best_row(costly)]):
             return None
         models = correction.local_models(centre)
-        x = local_step(dear, centre, self.rng, models, [each.discrepancy for each in models])
+        x = local_step(costly, centre, self.rng, models, [each.discrepancy for each in models])
         return None if x is None else x[None]
 
 
@@ -143,53 +140,53 @@ def _known(archive: Archive) -> History:
     return history
 
 
-def _first_check(cheap: History, dear: History) -> Array:
+def _first_check(cheap: History, costly: History) -> Array:
     """The best cheap design. For one objective the second is a poor one, to test the level."""
-    rows = np.flatnonzero(unchecked(cheap, dear))
-    if dear.F.shape[1] == 1 and (~dear.failed).sum() + len(dear.pending) == 1 and len(rows):
+    rows = np.flatnonzero(unchecked(cheap, costly))
+    if costly.F.shape[1] == 1 and (~costly.failed).sum() + len(costly.pending) == 1 and len(rows):
         rows = rows[cheap.F[rows, 0] >= np.median(cheap.F[rows, 0])]
         return cheap.X[rows[[np.linalg.norm(cheap.X[rows] - 0.5, axis=1).argmin()]]]
-    return next_to_check(cheap, dear)
+    return next_to_check(cheap, costly)
 
 
-def _axis_step(dear: History) -> Array:
+def _axis_step(costly: History) -> Array:
     """For one objective, a step from the best design along each axis, to find the error's slope."""
-    space, j = dear.space, len(dear) + len(dear.pending) - 2
-    if dear.F.shape[1] > 1 or j >= space.dimension or space.variables[j].choices:
-        return dear.X[:0]
-    X = dear.X[[best_row(dear)]]
+    space, j = costly.space, len(costly) + len(costly.pending) - 2
+    if costly.F.shape[1] > 1 or j >= space.dimension or space.variables[j].choices:
+        return costly.X[:0]
+    X = costly.X[[best_row(costly)]]
     X[0, j] += max(AXIS_STEP, 1 / space.variables[j].levels) * (1 if X[0, j] < 0.5 else -1)
     return X
 
 
-def _has_stalled(dear: History) -> bool:
+def _has_stalled(costly: History) -> bool:
     """True at half the steps after two with no gain: the cheap model may be the limit."""
-    calls = len(dear)
-    return calls > 2 * dear.space.dimension + 2 and best_row(dear) < calls - 2 and calls % 4 < 2
+    calls = len(costly)
+    return calls > 2 * costly.space.dimension + 2 and best_row(costly) < calls - 2 and calls % 4 < 2
 
 
-def _best(cheap: History, dear: History) -> Array:
+def _best(cheap: History, costly: History) -> Array:
     """The unchecked cheap designs that no other beats."""
-    rows = np.flatnonzero(unchecked(cheap, dear) & cheap.feasible)
+    rows = np.flatnonzero(unchecked(cheap, costly) & cheap.feasible)
     if cheap.F.shape[1] == 1 or not len(rows):
         return cheap.X[rows[np.argsort(cheap.F[rows, 0])[:3]]]
     return cheap.X[rows[moocore.is_nondominated(cheap.F[rows])]]
 
 
-def _heeds_failures(cheap: Models, dear: History) -> bool:
-    """Whether a cheap failure warns of a costly one. Until that is tested, some steps ignore it."""
-    tested = cheap.log_success(dear.X) < np.log(0.2)
+def _avoids_cheap_failures(cheap: Models, costly: History) -> bool:
+    """Whether cheap failures predict costly ones. Until that is tested, some steps assume not."""
+    tested = cheap.log_success(costly.X) < np.log(0.2)
     if tested.any():
-        return bool(dear.failed[tested].mean() >= 0.5)
-    return bool((len(dear) + 1) % TEST_EVERY)
+        return bool(costly.failed[tested].mean() >= 0.5)
+    return bool((len(costly) + 1) % TEST_EVERY)
 
 
-def _best_to_check(models: Models, cheap: History, dear: History, proposed: Array) -> Array:
+def _best_to_check(models: Models, cheap: History, costly: History, proposed: Array) -> Array:
     """Of the designs with a cheap answer and the one `proposed`, that of most expected gain."""
     known = models.history
     if not known.feasible.any():
         return proposed
-    X = np.vstack([cheap.X[unchecked(cheap, dear)], proposed])
+    X = np.vstack([cheap.X[unchecked(cheap, costly)], proposed])
     (mean, std), F = models.predict(X, return_std=True), known.F[known.feasible]
     if F.shape[1] == 1:
         log_gain = log_ei(mean[:, 0], std[:, 0], F.min())
@@ -197,7 +194,6 @@ def _best_to_check(models: Models, cheap: History, dear: History, proposed: Arra
         likely = mean[models.log_feasibility(X) > np.log(0.5)]
         front, F = moocore.filter_dominated(np.vstack([F, likely])), moocore.filter_dominated(F)
         reference = reference_point(front, known.worst, NEAR * extent(front))
-        gain = expected_gain(F[(reference >= F).all(axis=1)], reference)
-        log_gain = np.log(np.maximum(gain(mean, std), 1e-300))
+        log_gain = log_expected_gain(F, reference)(mean, std)
     log_gain[-1] += np.log(UNVERIFIED)
     return X[[(log_gain + models.log_feasibility_penalty(X)).argmax()]]

@@ -11,16 +11,33 @@ from surrobench.strategies.auto.kernel import make_metric
 from surrobench.strategies.auto.outputs import Model, features, fit_output
 from surrobench.strategies.auto.process import LocalProcess
 from surrobench.strategies.auto.region import Region, Scores
+from surrobench.strategies.evolution import level_widths
+from surrobench.strategies.model_based.polish import is_range, stages
 from surrobench.strategies.model_based.spacing import PENDING_RADIUS, is_apart
 
 CANDIDATES = 100
 RADIUS = 1.2  # times the distance to the d-th nearest design
 # Deviations taken off the objective's mean: always, and more under noise.
-OPTIMISM, NOISE_OPTIMISM = 0.6, 1.0
-CAUTION = 0.5  # deviations added to a constraint's mean
+EXPLORATION, NOISE_EXPLORATION = 0.6, 1.0
+CONSTRAINT_MARGIN = 0.5  # deviations added to a constraint's mean
 SLACK = 1e-9  # and a share of its variation, against round-off
 FAILURE_DISTANCE = 1.5  # a step is this many times as far from a failed call as from an answer
 SAME = 1e-10  # a step shorter than this is none
+GLOBAL_EVERY, GLOBAL_FROM = 6, 5  # one step in so many is global, from so many calls a variable
+CONVERGING = 0.005  # with d other designs this near to the best, every second step is global
+
+
+def is_global_turn(history: History, centre: Array) -> bool:
+    """Whether the next step is to be a global one instead."""
+    turn = len(history) + len(history.pending)
+    if is_converging(history, centre):
+        return turn % 2 == 0
+    return turn % GLOBAL_EVERY == 0 and turn >= GLOBAL_FROM * history.space.dimension
+
+
+def is_converging(history: History, centre: Array) -> bool:
+    near = np.abs(history.X - centre).max(axis=1) < CONVERGING
+    return bool(near.sum() > history.space.dimension)
 
 
 def local_step(
@@ -47,15 +64,12 @@ def best_in_region(
 ) -> Array | None:
     """By the `models` of the objective and then of each constraint; None if it is not new."""
     space = history.space
-    ranges = np.array([not each.choices for each in space.variables])
-    X = _candidates(history, region, ranges, rng)
+    X = _candidates(history, region, rng)
     scores = _scores(history, models, region, X)
     values = scores(X)
     best = X[_ranking(values)[0]]
-    # Integers are first searched as reals. Then they are rounded, and the true reals adjust.
-    for free in [ranges, space.continuous] if (ranges != space.continuous).any() else [ranges]:
-        if free.any():
-            best = space.snap(region.polish(scores, best, free)[None])[0]
+    for free in stages(space):
+        best = space.snap(region.polish(scores, best, free)[None])[0]
     X, values = np.vstack([best, X]), np.vstack([scores(best[None]), values])
     order = _ranking(values)
     if space.continuous.all():  # the second best is then only a worse copy of the best
@@ -84,14 +98,14 @@ def trust_region(history: History, models: list[Model], centre: Array) -> Region
     return Region(centre, transform[:dimension] / max(radius, 1e-12))
 
 
-def _candidates(history: History, region: Region, ranges: Array, rng: Generator) -> Array:
+def _candidates(history: History, region: Region, rng: Generator) -> Array:
     """Random points of the region, and the centre with one or two discrete variables changed."""
-    space, parts = history.space, []
+    space, ranges, parts = history.space, is_range(history.space), []
     if ranges.any():
         parts.append(region.sample(CANDIDATES // 4 if space.region else CANDIDATES, ranges, rng))
     if (discrete := ~space.continuous).any():
         shape = CANDIDATES, space.dimension
-        steps = rng.choice([-1, 1], shape) / np.array([each.levels for each in space.variables])
+        steps = rng.choice([-1, 1], shape) * level_widths(space)
         moved = np.where(ranges, region.centre + steps, rng.random(shape))
         changed = discrete & (rng.random(shape) < 1.5 / discrete.sum())
         parts.append(np.where(changed, moved, region.centre))
@@ -134,12 +148,12 @@ def _scores(history: History, models: list[Model], region: Region, sample: Array
 
 def _deviation_weights(history: History, objective: Model) -> Array:
     """How many deviations to add to the mean of the objective and of each constraint."""
-    optimism = OPTIMISM
+    exploration = EXPLORATION
     if isinstance(objective, LocalProcess):
-        optimism += NOISE_OPTIMISM * min(2 * objective.noise_share, 1)
-    caution = np.full(history.G.shape[1], CAUTION)
-    caution[[j for band in history.bands for j in band]] = 0  # it may be narrower than a deviation
-    return np.r_[-optimism, caution]
+        exploration += NOISE_EXPLORATION * min(2 * objective.noise_share, 1)
+    margins = np.full(history.G.shape[1], CONSTRAINT_MARGIN)
+    margins[[j for band in history.bands for j in band]] = 0  # it may be narrower than a deviation
+    return np.r_[-exploration, margins]
 
 
 def _ranking(values: Array) -> Array:

@@ -28,9 +28,9 @@ PRIOR_LENGTH, PRIOR_LOG_STD = 0.7, 0.7
 NOISES = 0, *np.geomspace(1e-12, 1e-2, 6)  # variances tried, over that of the slopes
 ROUGHNESS = 1e-3  # a nugget that grows as |z|⁴, for what no Taylor series holds
 STRETCH = 0.25  # lengths are shorter where the residuals are steeper, by this power
-CAUTION = 0.3  # the share of the residuals' variance that is added to the predicted misfit
+VARIANCE_WEIGHT = 0.3  # of the residuals' variance, in the predicted misfit
 RADIUS = 2.0  # times the distance to the d-th nearest design
-LEAST_GAIN = 0.01  # the share of the misfit that a step must promise to remove
+LEAST_GAIN = 0.01  # the share of the misfit that a step must be predicted to remove
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +54,7 @@ class Misfit:
         white = solve_triangular(self.L, k, lower=True, check_finite=False)
         share = np.expm1(np.square(Z).sum(axis=1)) + self.noise - np.square(white).sum(axis=0)
         squares = np.square(self.at_centre + white.T @ self.whitened).sum(axis=1)
-        misfit = squares + CAUTION * self.variance * np.maximum(share, 0)
+        misfit = squares + VARIANCE_WEIGHT * self.variance * np.maximum(share, 0)
         return misfit / (self.at_centre @ self.at_centre), np.zeros(len(inputs))
 
     def slopes(self) -> Array:
@@ -63,7 +63,7 @@ class Misfit:
 
 
 def match_step(history: History, rng: Generator) -> Array | None:
-    """One point of the unit cube; None if the residuals are unknown, or promise no gain."""
+    """One point of the unit cube; None if the residuals are unknown, or predict no gain."""
     space, best, d = history.space, best_row(history), history.space.dimension
     known = np.isfinite(history.residuals).all(axis=1) & ~history.failed
     inputs, centre = features(space, history.X[known]), history.X[best]

@@ -15,6 +15,7 @@ from surrobench.core.types import Array
 from surrobench.strategies.auto.polynomial import Polynomial, exact_polynomial
 from surrobench.strategies.auto.process import LocalProcess, fit_process
 from surrobench.strategies.model_based.models import Models
+from surrobench.strategies.model_based.polish import is_range
 
 Model = LocalProcess | Polynomial
 GLOBAL_STD = 1e-6  # of a polynomial, to keep the shared maximiser's round-off inside a limit
@@ -24,7 +25,7 @@ def features(space: Space, X: Array) -> Array:
     """What the models see: `space.features`, but smooth between the values of an integer."""
     if not any(each.choices for each in space.variables):
         return X
-    inputs, ranges = space.features(X), np.flatnonzero([not v.choices for v in space.variables])
+    inputs, ranges = space.features(X), np.flatnonzero(is_range(space))
     inputs[:, ranges] = X[:, ranges]
     return inputs
 
@@ -56,7 +57,7 @@ def with_exact_polynomials(models: Models, history: History) -> Models:
 def best_row(history: History) -> int:
     """The best feasible design for one objective, or else the least infeasible.
 
-    With noise, the best value seen is mostly luck. The last process then judges the designs in its
+    With noise, the best value seen is mostly noise. The last process then judges the designs in its
     reach, by its mean plus one deviation, and only the newest design may lead by its own value.
     """
     f, last = history.F[:, 0], _kept(history, 0).get("process")

@@ -4,6 +4,7 @@ import numpy as np
 
 from surrobench.core.space import Space
 from surrobench.core.types import Array, Generator
+from surrobench.strategies.evolution import level_widths
 
 STEP = 0.2  # as a share of each range
 
@@ -12,7 +13,7 @@ def star(space: Space, rng: Generator) -> Array:
     """d + 1 points of the unit cube. Each step changes its variable, even one of few values."""
     dimension = space.dimension
     centre = space.snap(np.full((1, dimension), 0.5))
-    steps = np.maximum(STEP, [1 / each.levels for each in space.variables])
+    steps = np.maximum(STEP, level_widths(space))
     steps *= rng.choice([-1, 1], dimension)
     steps[np.abs(centre[0] + steps - 0.5) > 0.5] *= -1  # a variable of two values has one way to go
     return np.vstack([centre, centre + np.diag(steps)])

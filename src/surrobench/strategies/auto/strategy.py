@@ -10,7 +10,7 @@ from surrobench.core.types import Array, Generator
 from surrobench.strategies.auto.exploring_step import exploring_step
 from surrobench.strategies.auto.front_step import front_step
 from surrobench.strategies.auto.levels import AutoLevels
-from surrobench.strategies.auto.local_step import local_step
+from surrobench.strategies.auto.local_step import is_converging, is_global_turn, local_step
 from surrobench.strategies.auto.match_step import match_step
 from surrobench.strategies.auto.outputs import best_row, with_exact_polynomials
 from surrobench.strategies.auto.start import star
@@ -18,9 +18,6 @@ from surrobench.strategies.model_based.ask_tell import AskTell
 from surrobench.strategies.model_based.ei import improve
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
-
-GLOBAL_EVERY, GLOBAL_FROM = 6, 5  # one step in so many is global, from so many calls a variable
-CONVERGING = 0.005  # with d other designs this near to the best, every second step is global
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,16 +60,13 @@ class Auto(ModelBased):
             return AutoLevels(self, archive, rng, open_ended)
         return super().search(archive, rng, open_ended)
 
-    def is_global_turn(self, history: History, centre: Array) -> bool:
-        return _is_global_turn(history, centre)
-
     def propose_without_models(self, history: History, rng: Generator) -> Array | None:
         history = history.at_case()
         values = history.F[~history.failed]
         if values.shape[1] > 1 or len(values) <= history.space.dimension or not np.ptp(values):
             return None
         centre = history.X[best_row(history)]
-        if _is_global_turn(history, centre):
+        if is_global_turn(history, centre):
             return None
         step = match_step(history, rng) if history.residuals.size else None
         return local_step(history, centre, rng) if step is None else step
@@ -83,18 +77,6 @@ class Auto(ModelBased):
             return front_step(models, history, rng)
         # After a failed call, plain expected improvement is what finds the way along that edge.
         may_explore = history.feasible.any() and not history.failed[-1]
-        if may_explore and _is_converging(history, history.X[best_row(history)]):
+        if may_explore and is_converging(history, history.X[best_row(history)]):
             return exploring_step(models, history, rng)
         return improve(models, history, history.F[:, 0], rng)
-
-
-def _is_global_turn(history: History, centre: Array) -> bool:
-    turn = len(history) + len(history.pending)
-    if _is_converging(history, centre):
-        return turn % 2 == 0
-    return turn % GLOBAL_EVERY == 0 and turn >= GLOBAL_FROM * history.space.dimension
-
-
-def _is_converging(history: History, centre: Array) -> bool:
-    near = np.abs(history.X - centre).max(axis=1) < CONVERGING
-    return bool(near.sum() > history.space.dimension)

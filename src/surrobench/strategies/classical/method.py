@@ -8,7 +8,7 @@ from surrobench.core.history import Outcome
 from surrobench.core.oracle import Oracle
 from surrobench.core.types import Count, Generator
 from surrobench.strategies.classical.scalarise import Scalarised
-from surrobench.strategies.classical.target import PENALTIES, Aim, Target
+from surrobench.strategies.classical.target import PENALTIES, Scalarisation, Target
 from surrobench.strategies.direct import Calls, Direct, Population
 from surrobench.strategies.evolution import best
 
@@ -44,18 +44,20 @@ class Classical(Scalarised, Direct):
         design = self.start(oracle, default).at_case()
         calls = Calls(oracle, self, size if size > 1 else step)
         while oracle.remaining and calls.restarts != self.starts:
-            for aim, share in self.aims(oracle, not calls.restarts, rng):
+            for scalarise, share in self.scalarisations(oracle, not calls.restarts, rng):
                 with calls.share(share):
-                    self._minimise(calls, aim, design, rng)
+                    self._minimise(calls, scalarise, design, rng)
             calls.restart()
 
-    def _minimise(self, calls: Calls, aim: Aim, design: Outcome, rng: Generator) -> None:
-        sumt = aim(design).G.shape[1] and (self.penalty or not self.takes_constraints)
+    def _minimise(
+        self, calls: Calls, scalarise: Scalarisation, design: Outcome, rng: Generator
+    ) -> None:
+        sumt = scalarise(design).G.shape[1] and (self.penalty or not self.takes_constraints)
         penalties = PENALTIES if sumt else [0.0]
         size = self.members(calls.oracle)
         for done, rho in enumerate(penalties):
             with calls.share(1 / (len(penalties) - done)):
-                target = Target(calls, aim, rho, design)
+                target = Target(calls, scalarise, rho, design)
                 start = best(target.view(calls.pool(size, rng)), size)
                 if not start.failed.all():
                     self.search(target, start, rng)

@@ -40,7 +40,7 @@ class DifferentialEvolution(PopulationMethod):
 
 @dataclass(frozen=True, kw_only=True)
 class ParticleSwarm(PopulationMethod):
-    """A swarm whose inertia and pulls adapt to its spread (Zhan et al. 2009)."""
+    """A swarm whose inertia and accelerations adapt to its spread (Zhan et al. 2009)."""
 
     def search(self, target: Target, start: Outcome, rng: Generator) -> None:
         run_pymoo(PSO, target, start, rng)

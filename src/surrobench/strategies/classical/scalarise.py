@@ -16,7 +16,7 @@ from surrobench.core.errors import InputError
 from surrobench.core.history import Outcome
 from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Generator, Positive
-from surrobench.strategies.classical.target import Aim
+from surrobench.strategies.classical.target import Scalarisation
 from surrobench.strategies.evolution import best, ideal_and_span
 
 SLACK = 1e-3  # the share of its range that an earlier objective may lose to a later one
@@ -53,7 +53,9 @@ class Scalarised:
                 return f"it has {len(given)} {name} for {count} objectives"
         return None
 
-    def aims(self, oracle: Oracle, first: bool, rng: Generator) -> Iterator[tuple[Aim, float]]:
+    def scalarisations(
+        self, oracle: Oracle, first: bool, rng: Generator
+    ) -> Iterator[tuple[Scalarisation, float]]:
         """What to minimise in turn, each with its share of the calls then left."""
         count = oracle.n_objectives
         if count == 1:
@@ -61,13 +63,13 @@ class Scalarised:
             return
         free = np.full(count, np.inf)
         for k in range(count if first else 0):
-            yield _aim(partial(bounded, k=k, limits=free), 0, 1), 1 / (2 * count - k)
+            yield _normalised(partial(bounded, k=k, limits=free), 0, 1), 1 / (2 * count - k)
         ideal, span = ideal_and_span(oracle.history.at_case())
         if self.scalarise == "lexicographic":
             for k in range(count):
-                aim = _aim(partial(bounded, k=k, limits=free), ideal, span)
-                yield aim, 1 / (count - k)
-                reached = best(aim(oracle.history.at_case()), 1)
+                scalarise = _normalised(partial(bounded, k=k, limits=free), ideal, span)
+                yield scalarise, 1 / (count - k)
+                reached = best(scalarise(oracle.history.at_case()), 1)
                 free[k] = np.nan_to_num(reached.F[0, 0], nan=np.inf) + SLACK
             return
         w = np.array(self.weights or (np.ones(count) if first else rng.dirichlet(np.ones(count))))
@@ -75,7 +77,8 @@ class Scalarised:
         goals = w if self.scalarise == "bounded-objective" else np.zeros(count)
         if self.goals:
             goals = (np.array(self.goals) * oracle.signs - ideal) / span
-        yield _aim(lambda N: scalarised(self.scalarise, N, w, goals, self.power), ideal, span), 1
+        rule = partial(scalarised, self.scalarise, weights=w, goals=goals, power=self.power)
+        yield _normalised(rule, ideal, span), 1
 
 
 def scalarised(
@@ -103,11 +106,11 @@ def bounded(N: Array, k: int, limits: Array) -> tuple[Array, Array]:
     return N[:, k], (N - limits)[:, np.isfinite(limits)]
 
 
-def _aim(
+def _normalised(
     rule: Callable[[Array], tuple[Array, Array]], ideal: Array | float, span: Array | float
-) -> Aim:
-    def aim(outcome: Outcome) -> Outcome:
+) -> Scalarisation:
+    def scalarise(outcome: Outcome) -> Outcome:
         f, G = rule((outcome.F - ideal) / span)
         return Outcome(outcome.X, f[:, None], np.hstack([outcome.G, G]))
 
-    return aim
+    return scalarise

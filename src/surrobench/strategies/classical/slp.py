@@ -7,7 +7,7 @@ from scipy.optimize import linprog
 
 from surrobench.strategies.classical.smooth import GradientMethod, Smooth
 
-PRICE = 1e4  # of a unit of violation, where the move limits leave no feasible point
+VIOLATION_WEIGHT = 1e4  # it counts where the move limits leave no feasible point
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +27,7 @@ class Slp(GradientMethod):
             room = np.column_stack([np.maximum(-x, -limits), np.minimum(1 - x, limits)])
             room[(df == 0) & ~dG.any(axis=0)] = 0
             solution = linprog(
-                np.append(df, np.full(len(g), PRICE)),
+                np.append(df, np.full(len(g), VIOLATION_WEIGHT)),
                 A_ub=np.hstack([dG, -np.eye(len(g))]),
                 b_ub=-g,
                 bounds=[*room, *[(0, None)] * len(g)],

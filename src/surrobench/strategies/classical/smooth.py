@@ -76,9 +76,9 @@ class Smooth:
                 J[todo] = (self._row(there) - here) / h[todo, None]
         return np.nan_to_num(J.T)
 
-    def _lengthen(self, unfelt: Array) -> bool:
+    def _lengthen(self, no_effect: Array) -> bool:
         """Lengthen the steps that moved no output, as when an input deck rounds a variable."""
-        short = unfelt[self._steps[unfelt] < self._longest]
+        short = no_effect[self._steps[no_effect] < self._longest]
         self._steps[short] = np.minimum(np.maximum(5 * self._steps[short], 1e-3), self._longest)
         return len(short) > 0
 

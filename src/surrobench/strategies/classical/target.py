@@ -14,7 +14,8 @@ from surrobench.core.types import Array
 from surrobench.strategies.direct import Calls
 from surrobench.strategies.evolution import take
 
-Aim: TypeAlias = Callable[[Outcome], Outcome]  # to one objective, perhaps with more constraints
+# To one objective, perhaps with more constraints.
+Scalarisation: TypeAlias = Callable[[Outcome], Outcome]
 
 PENALTIES = 10.0 ** np.arange(1, 7)  # the factor ρ of each stage of SUMT
 MARGIN = 1e-6  # methods aim this far inside the constraints, since only feasible designs score
@@ -32,13 +33,13 @@ class Target:
     penalties and tolerances mean the same in any units.
     """
 
-    def __init__(self, calls: Calls, aim: Aim, rho: float, design: Outcome) -> None:
+    def __init__(self, calls: Calls, scalarise: Scalarisation, rho: float, design: Outcome) -> None:
         self.calls, self.rho, self.space = calls, rho, calls.oracle.space
         # A penalty's minimum lies outside by about 1/ρ. A margin that shrinks more slowly
         # than that brings it inside in the end.
         self.margin = rho**-0.75 if rho else MARGIN
-        self._aim = aim
-        sample = aim(take(design, ~design.failed))
+        self._scalarise = scalarise
+        sample = scalarise(take(design, ~design.failed))
         self._zero = sample.F.min() if len(sample) else 0.0
         self._f_size = _typical(sample.F - (self._zero if len(sample) > 1 else 0))
         self._g_size = _typical(sample.G)
@@ -46,8 +47,8 @@ class Target:
 
     def scaled(self, outcome: Outcome) -> Outcome:
         """The objective and the constraints, before any penalty."""
-        aimed = self._aim(outcome)
-        return Outcome(aimed.X, (aimed.F - self._zero) / self._f_size, aimed.G / self._g_size)
+        single = self._scalarise(outcome)
+        return Outcome(single.X, (single.F - self._zero) / self._f_size, single.G / self._g_size)
 
     def view(self, outcome: Outcome) -> Outcome:
         scaled = self.scaled(outcome)

@@ -20,7 +20,7 @@ from surrobench.strategies.model_based.spacing import PENDING_RADIUS, is_apart
 if TYPE_CHECKING:
     from surrobench.strategies.model_based.loop import ModelBased
 
-MAX_FAULTS = 10  # a surrogate that fails this often before its first fit is broken, not unlucky
+MAX_FAULTS = 10  # a surrogate that fails this often before its first fit is taken to be broken
 
 
 @dataclass(frozen=True, eq=False)

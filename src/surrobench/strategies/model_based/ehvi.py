@@ -60,6 +60,12 @@ def expected_gain(front: Array, reference: Array) -> Callable[[Array, Array], Ar
     return gain
 
 
+def log_expected_gain(front: Array, reference: Array) -> Callable[[Array, Array], Array]:
+    """ln `expected_gain`, over the part of `front` that is within the reference point."""
+    gain = expected_gain(front[(front <= reference).all(axis=1)], reference)
+    return lambda mean, std: np.log(np.maximum(gain(mean, std), 1e-300))
+
+
 def reference_point(front: Array, worst: Array, margin: Array) -> Array:
     """The user's `worst`; where that is NaN, `margin` beyond the part of the front that beats it.
 
@@ -92,10 +98,10 @@ class ExpectedHypervolumeImprovement(ModelBased):
         extent = np.ptp(history.F[~history.failed] if stretch else F, axis=0)
         margin = (FAR if stretch else NEAR) * np.where(extent > 0, extent, 1)
         reference = reference_point(front, history.worst, margin)
-        gain = expected_gain(front[(front <= reference).all(axis=1)], reference)
+        log_gain = log_expected_gain(front, reference)
 
         def log_ehvi(X: Array) -> Array:
-            return np.log(np.maximum(gain(*models.predict(X, return_std=True)), 1e-300))
+            return log_gain(*models.predict(X, return_std=True))
 
         def acquisition(X: Array) -> Array:
             return log_ehvi(X) + models.log_feasibility_penalty(X)

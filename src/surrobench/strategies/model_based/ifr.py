@@ -9,11 +9,11 @@ from surrobench.core.history import History, Outcome, design_rng
 from surrobench.core.types import Array, Count, Generator
 from surrobench.strategies.direct import Population
 from surrobench.strategies.evolution import best, distinct, evolve, merge
-from surrobench.strategies.model_based.design_size import small_design
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
 from surrobench.strategies.model_based.predicted import first_generation, predict_outcome
 from surrobench.strategies.model_based.spacing import is_unseen
+from surrobench.strategies.start import small_design
 
 
 @dataclass(frozen=True, kw_only=True)

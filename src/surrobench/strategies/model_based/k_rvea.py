@@ -12,11 +12,11 @@ from surrobench.core.archive import Archive
 from surrobench.core.history import History, Outcome
 from surrobench.core.types import Array, Count, Generator
 from surrobench.strategies.evolution import distinct, ideal_and_span, merge, offspring, take
-from surrobench.strategies.model_based.design_size import small_design
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.strategies.model_based.models import Models
 from surrobench.strategies.model_based.predicted import first_generation, predict_outcome
 from surrobench.strategies.model_based.spacing import is_unseen
+from surrobench.strategies.start import small_design
 
 VECTORS = 60  # at most, and so is the population
 

@@ -28,7 +28,7 @@ class LevelSearch(AskTell):
         raise NotImplementedError
 
     def ask(self, n: int | None = None) -> Asked:
-        count = n or self.strategy.batch
+        count = self.strategy.batch if n is None else n
         parts: list[Asked] = []
         while len(parts) < count:
             if self.open_ended:
@@ -98,32 +98,34 @@ def _joined(parts: list[Asked]) -> Asked:
     return Asked(designs, np.vstack([each.X for each in parts]), None, predicted, levels)
 
 
-def unchecked(cheap: History, dear: History) -> Array:
+def unchecked(cheap: History, costly: History) -> Array:
     """Which cheap designs were answered, and are neither evaluated nor pending at the dearest."""
-    return ~cheap.failed & is_apart(cheap.X, np.vstack([dear.X, dear.pending]), SAME)
+    return ~cheap.failed & is_apart(cheap.X, np.vstack([costly.X, costly.pending]), SAME)
 
 
 def extent(front: Array) -> Array:
     return np.where(np.ptp(front, axis=0) > 0, np.ptp(front, axis=0), 1)
 
 
-def next_to_check(cheap: History, dear: History) -> Array:
+def next_to_check(cheap: History, costly: History) -> Array:
     """The best unchecked design by its cheap values, (1, dimension); no row if there is none.
 
     Of several objectives it is the one that adds most hypervolume to those already checked. Once
     none adds any, the next best front follows. Each failed check doubles the distance that is kept
     from them.
     """
-    left = unchecked(cheap, dear)
+    left = unchecked(cheap, costly)
     clear = left & is_apart(
-        cheap.X, dear.X[dear.failed], DISTINCT * 2.0 ** min(dear.failed.sum(), 4)
+        cheap.X, costly.X[costly.failed], DISTINCT * 2.0 ** min(costly.failed.sum(), 4)
     )
     left = clear if clear.any() else left
-    distinct = left & is_apart(cheap.X, np.vstack([dear.X, dear.pending]), DISTINCT)
+    distinct = left & is_apart(cheap.X, np.vstack([costly.X, costly.pending]), DISTINCT)
     F, feasible = cheap.F, cheap.feasible
     if F.shape[1] > 1 and (left & feasible).any():
         checked = (
-            feasible & ~unchecked(cheap, dear) & is_apart(cheap.X, dear.X[~dear.feasible], SAME)
+            feasible
+            & ~unchecked(cheap, costly)
+            & is_apart(cheap.X, costly.X[~costly.feasible], SAME)
         )
         front = moocore.filter_dominated(F[feasible])
         size = extent(front)

@@ -12,9 +12,8 @@ from surrobench.core.oracle import Oracle
 from surrobench.core.space import Space
 from surrobench.core.types import Array, Count, Generator
 from surrobench.strategies.model_based.ask_tell import AskTell
-from surrobench.strategies.model_based.design_size import small_design
 from surrobench.strategies.model_based.models import Models
-from surrobench.strategies.start import Start
+from surrobench.strategies.start import Start, small_design
 from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.make import make_surrogate
 

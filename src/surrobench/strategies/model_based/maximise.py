@@ -6,7 +6,8 @@ import numpy as np
 from surrobench.core.history import History
 from surrobench.core.space import Space
 from surrobench.core.types import Array, Generator
-from surrobench.strategies.model_based.polish import Score, polish, polish_constrained
+from surrobench.strategies.evolution import level_widths
+from surrobench.strategies.model_based.polish import Score, polish, polish_constrained, stages
 from surrobench.strategies.model_based.spacing import is_unseen
 
 UNIFORM, LOCAL = 150, 250  # candidates
@@ -38,15 +39,13 @@ def maximise(
     X = space.snap(np.clip(np.vstack([uniform, _near(centres, rng)]), low, high))
     scores = np.nan_to_num(acquisition(X), nan=-np.inf)
     best = X[[scores.argmax()]]
-    # Integers are first searched as reals. Then they are rounded, and the true reals adjust.
-    ranges = np.array([not each.choices for each in space.variables])
     bounds = np.column_stack([low, high])
-    for free in [ranges, space.continuous] if (ranges != space.continuous).any() else [ranges]:
-        if free.any() and (constrained or space.region):
+    for free in stages(space):
+        if constrained or space.region:
             scores_of = _with_rules(constrained or acquisition, space)
             best = polish_constrained(scores_of, best, free, bounds)
             best += _perturb_integers(space, free, rng)
-        elif free.any():
+        else:
             best = polish(acquisition, best, free, bounds)
         best = space.snap(np.clip(best, low, high))
     ranked = np.vstack([X, best])[np.argsort(-np.append(scores, acquisition(best)))]
@@ -67,7 +66,7 @@ def _perturb_integers(space: Space, free: Array, rng: Generator) -> Array:
 
     Of many integers only about one moves, or the rounding would nearly always be a poor one.
     """
-    steps = free / np.array([each.levels for each in space.variables])
+    steps = free * level_widths(space)
     if (count := np.count_nonzero(steps)) > 2:
         steps *= rng.random(len(steps)) < 1 / count
     return steps * rng.uniform(-1, 1, len(steps))

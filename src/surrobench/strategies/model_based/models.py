@@ -11,7 +11,7 @@ from surrobench.core.types import Array
 from surrobench.strategies.model_based.polish import Score
 from surrobench.strategies.model_based.response import Response, fit_response
 from surrobench.surrogates.capabilities import capabilities
-from surrobench.surrogates.gp.regressor import GaussianProcess, Process
+from surrobench.surrogates.gp.regressor import Process, fit_success
 
 RETUNE = 1.05  # parameters are tuned again once the data have grown by this factor
 AFRESH = 1.5  # and from a cold start, to leave a poor local optimum
@@ -160,9 +160,7 @@ def fit_models(surrogate: Any, history: History, last: Models | None = None) -> 
         last = None
     success = None
     if history.failed.any():
-        classifier = GaussianProcess(kernel="matern", warp=False, noisy=True)
-        inputs = _features(history, history.X, history.conditions)
-        success = classifier.process(inputs, np.where(history.failed, -1.0, 1.0))
+        success = fit_success(_features(history, history.X, history.conditions), history.failed)
     models = _fit(surrogate, history, last, tune, success)
     if not (rows := history.partial).any():
         return models

@@ -10,10 +10,25 @@ from functools import lru_cache
 import numpy as np
 from scipy.optimize import fmin_l_bfgs_b, minimize
 
+from surrobench.core.space import Space
 from surrobench.core.types import Array
 
 Score = Callable[[Array], Array]  # (points, dimension) -> a row a point; higher is better
 STEP = 1e-6
+
+
+def is_range(space: Space) -> Array:
+    """Which variables are reals or integers, and not choices."""
+    return np.array([not each.choices for each in space.variables])
+
+
+def stages(space: Space) -> list[Array]:
+    """The `free` coordinates of each search in turn.
+
+    Integers are first searched as reals. Then they are rounded, and the true reals adjust.
+    """
+    ranges, real = is_range(space), space.continuous
+    return [free for free in ([ranges, real] if (ranges != real).any() else [ranges]) if free.any()]
 
 
 def polish(score: Score, start: Array, free: Array, bounds: Array) -> Array:

@@ -23,13 +23,13 @@ class Region:
 
 
 def trust_region(
-    history: History, first: float, least: float, most: float, patience: int, seeds: int
+    history: History, first: float, least: float, most: float, max_failures: int, restart_size: int
 ) -> Region:
     """The region after these rounds, for one objective.
 
     Its size starts at `first`, doubles up to `most` after three rounds in a row that improve on
-    the centre, and halves after `patience` calls in a row that do not. Below `least` it restarts
-    from the best of the next `seeds` designs.
+    the centre, and halves after `max_failures` calls in a row that do not. Below `least` it
+    restarts from the best of the next `restart_size` designs.
     """
     if not len(history):
         return Region(None, first)
@@ -37,23 +37,23 @@ def trust_region(
     merit = list(zip(history.violation.tolist(), f.tolist(), strict=True))
     ends = [*(np.flatnonzero(np.diff(history.round)) + 1).tolist(), len(history)]
     spread = np.ptp(f[: ends[0]])
-    size, wins, losses, seeded = first, 0, 0, ends[0]
+    size, successes, failures, searching_from = first, 0, 0, ends[0]
     centre: int | None = None
     for start, end in zip([0, *ends], ends, strict=False):
         new = min(range(start, end), key=merit.__getitem__)
-        if centre is not None and start >= seeded:
+        if centre is not None and start >= searching_from:
             violation, value = merit[centre]
-            won = merit[new] < (0.999 * violation, value - 1e-3 * min(abs(value), spread))
-            wins, losses = (wins + 1, 0) if won else (0, losses + end - start)
+            improved = merit[new] < (0.999 * violation, value - 1e-3 * min(abs(value), spread))
+            successes, failures = (successes + 1, 0) if improved else (0, failures + end - start)
         if centre is None or merit[new] < merit[centre]:
             centre = new
-        if wins == 3:
-            size, wins = min(2 * size, most), 0
-        elif losses >= patience:
-            size, losses = size / 2, 0
+        if successes == 3:
+            size, successes = min(2 * size, most), 0
+        elif failures >= max_failures:
+            size, failures = size / 2, 0
         if size < least:
-            size, centre, seeded = first, None, end + seeds
-    return Region(None if len(history) < seeded else history.X[centre], size)
+            size, centre, searching_from = first, None, end + restart_size
+    return Region(None if len(history) < searching_from else history.X[centre], size)
 
 
 @dataclass(frozen=True, kw_only=True)

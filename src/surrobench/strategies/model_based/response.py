@@ -66,7 +66,7 @@ def fit_response(
         return last.given(X, y)
     estimator = successor(last.estimator if isinstance(last, Regression) else surrogate)
     estimator.fit(X, y)
-    # Neither a bootstrap nor least squares knows that an exact call leaves no doubt at its design.
+    # The variance of a bootstrap or of least squares does not vanish at an exact call, as it must.
     known = X if not noisy and (not can.has_variance or can.variance_is_misfit) else None
     with_variance = estimator if can.has_variance else Resamples(estimator, X, y)
     return Regression(estimator, with_variance, known, 1e-9 * (np.ptp(y) or 1))

@@ -6,13 +6,13 @@ from scipy.spatial.distance import cdist
 from surrobench.core.history import History
 from surrobench.core.types import Array
 
-SAME = 1e-6  # it has nothing new to say this near to an earlier design
-# Nor is it worth a second call this near to a pending design, before the first has answered.
+SAME = 1e-6  # a design this near to an earlier one counts as a repeat
+# And so does one this near to a pending design, until that has been answered.
 PENDING_RADIUS = 0.01
 
 
 def is_unseen(X: Array, history: History) -> Array:
-    """Which rows the simulator may have something new to say about."""
+    """Which rows repeat no evaluated or pending design. With noise, all are worth a call."""
     if history.noisy:
         return np.ones(len(X), dtype=bool)
     return is_apart(X, history.X, SAME) & is_apart(X, history.pending, PENDING_RADIUS)

@@ -7,9 +7,8 @@ from typing import ClassVar
 import numpy as np
 from pybads import BADS
 
-from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Generator
-from surrobench.strategies.peers.peer import PATIENCE
+from surrobench.strategies.peers.peer import PROPOSALS_PER_CALL
 from surrobench.strategies.peers.restarted import Restarted, Search
 
 
@@ -23,10 +22,8 @@ class Bads(Restarted):
 
     requires: ClassVar[dict[str, str]] = {"pybads": "1.5"}
 
-    def refuses(self, oracle: Oracle) -> str | None:
-        if oracle.n_objectives != 1 or oracle.n_constraints:
-            return "it takes one objective and no constraints"
-        return None
+    several_objectives = False
+    takes_constraints = False
 
     def search(self, evaluate: Search, start: Array, rng: Generator) -> None:
         oracle = evaluate.oracle
@@ -35,7 +32,7 @@ class Bads(Restarted):
         if not oracle.noisy:  # it refuses two values for one design
             X, first = np.unique(X, axis=0, return_index=True)
             y = y[first]
-        calls = oracle.remaining * (1 if oracle.space.continuous.all() else PATIENCE)
+        calls = oracle.remaining * (1 if oracle.space.continuous.all() else PROPOSALS_PER_CALL)
         options = {
             "max_fun_evals": calls,
             "uncertainty_handling": oracle.noisy,

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import Bounds, NonlinearConstraint, minimize
 
-from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Generator, NonNegative, Positive
 from surrobench.strategies.peers.restarted import Restarted, Search
 
@@ -21,8 +20,7 @@ class Cobyqa(Restarted):
     radius: Positive = 0.2  # of the first trust region, as a share of each range
     margin: NonNegative = 1e-6  # it aims this far inside constraints, which it nears from outside
 
-    def refuses(self, oracle: Oracle) -> str | None:
-        return "it takes one objective" if oracle.n_objectives != 1 else None
+    several_objectives = False
 
     def search(self, evaluate: Search, start: Array, rng: Generator) -> None:
         answers: dict[bytes, Array] = {}

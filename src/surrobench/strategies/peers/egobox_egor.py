@@ -27,8 +27,7 @@ class Egobox(Peer):
 
     requires: ClassVar[dict[str, str]] = {"egobox": "1.0"}
 
-    def refuses(self, oracle: Oracle) -> str | None:
-        return "it takes one objective" if oracle.n_objectives != 1 else None
+    several_objectives = False
 
     def __call__(self, oracle: Oracle, rng: Generator) -> None:
         axes = Axes(oracle.space)

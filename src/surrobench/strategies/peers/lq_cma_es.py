@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surrobench.core.oracle import Oracle
 from surrobench.core.types import Array, Generator, Positive
 from surrobench.strategies.peers.peer import Axes
 from surrobench.strategies.peers.restarted import Restarted, Search
@@ -25,10 +24,8 @@ class LqCmaEs(Restarted):
 
     sigma: Positive = 0.2  # the first step size, as a share of each range
 
-    def refuses(self, oracle: Oracle) -> str | None:
-        if oracle.n_objectives != 1 or oracle.n_constraints:
-            return "it takes one objective and no constraints"
-        return None
+    several_objectives = False
+    takes_constraints = False
 
     def search(self, evaluate: Search, start: Array, rng: Generator) -> None:
         oracle = evaluate.oracle

@@ -11,7 +11,7 @@ from surrobench.core.errors import InputError
 from surrobench.core.history import Outcome
 from surrobench.core.oracle import Oracle
 from surrobench.core.types import Generator
-from surrobench.strategies.peers.peer import PATIENCE, Axes, Peer
+from surrobench.strategies.peers.peer import PROPOSALS_PER_CALL, Axes, Peer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +43,7 @@ class OptunaTpe(Peer):
         for row, values in enumerate(axes.from_unit(history.X)):
             study.enqueue_trial(dict(zip(space, values, strict=True)))
             _tell(study, study.ask(space), history, row)
-        for _ in range(PATIENCE * oracle.remaining):
+        for _ in range(PROPOSALS_PER_CALL * oracle.remaining):
             if not oracle.remaining:
                 break
             trial = study.ask(space)

@@ -12,15 +12,16 @@ from surrobench.core.history import History
 from surrobench.core.oracle import Oracle
 from surrobench.core.space import Space
 from surrobench.core.types import Array, Generator
-from surrobench.strategies.model_based.design_size import small_design
-from surrobench.strategies.start import Start
+from surrobench.strategies.start import Start, small_design
 
-PATIENCE = 3  # proposals a call of the budget: repeats are free, but a peer is slow to make them
+PROPOSALS_PER_CALL = 3  # at most: repeats are free, but a peer is slow to make them
 
 
 @dataclass(frozen=True, kw_only=True)
 class Peer(Start):
     requires: ClassVar[dict[str, str]] = {}  # the oldest version of each package that it runs on
+    several_objectives: ClassVar[bool] = True
+    takes_constraints: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -33,6 +34,12 @@ class Peer(Start):
                     f"it needs {package} {oldest} or later, and {installed} is installed: "
                     f'run pip install "{package}>={oldest}"'
                 )
+
+    def refuses(self, oracle: Oracle) -> str | None:
+        wrong_count = oracle.n_objectives != 1 and not self.several_objectives
+        if wrong_count or (oracle.n_constraints and not self.takes_constraints):
+            return "it takes one objective" + " and no constraints" * (not self.takes_constraints)
+        return None
 
     def answered(self, oracle: Oracle, rng: Generator) -> History:
         """The initial design, then random designs until two have been answered."""

@@ -10,7 +10,7 @@ from skopt.space import Categorical, Integer, Real
 
 from surrobench.core.oracle import Oracle
 from surrobench.core.types import Generator
-from surrobench.strategies.peers.peer import PATIENCE, Axes, Peer
+from surrobench.strategies.peers.peer import PROPOSALS_PER_CALL, Axes, Peer
 
 
 class _Leave(Exception):
@@ -27,10 +27,8 @@ class Skopt(Peer):
 
     requires: ClassVar[dict[str, str]] = {"scikit-optimize": "0.10.2"}
 
-    def refuses(self, oracle: Oracle) -> str | None:
-        if oracle.n_objectives != 1 or oracle.n_constraints:
-            return "it takes one objective and no constraints"
-        return None
+    several_objectives = False
+    takes_constraints = False
 
     def __call__(self, oracle: Oracle, rng: Generator) -> None:
         axes = Axes(oracle.space)
@@ -58,7 +56,7 @@ class Skopt(Peer):
                     y0=history.F[~history.failed, 0].tolist(),
                     noise="gaussian" if oracle.noisy else 1e-10,  # as its manual advises
                     n_initial_points=0,
-                    n_calls=PATIENCE * oracle.remaining,
+                    n_calls=PROPOSALS_PER_CALL * oracle.remaining,
                     random_state=int(rng.integers(2**31)),
                 )
                 return

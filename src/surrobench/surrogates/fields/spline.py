@@ -145,7 +145,7 @@ def _tune(points: _Points, Y: Array) -> Array:
     if m <= free + 1 or np.linalg.norm(C) <= 1e-12 * np.linalg.norm(Y):
         return usual
     C = qr(C.T / np.abs(C).max(), mode="r")[0][:m].T  # the same CCᵀ in at most m columns
-    stiffness = np.r_[np.ones(d), 4, 0]
+    prior_precision = np.r_[np.ones(d), 4, 0]
 
     def deviance(settings: Array) -> tuple[float, Array]:
         scales, power, nugget = _unpack(settings)
@@ -162,8 +162,8 @@ def _tune(points: _Points, Y: Array) -> Array:
         np.fill_diagonal(by_power, 0 if degree else -1 / power**2)
         gradient = np.r_[by_scale, np.sum(by_K * by_power), nugget * np.trace(by_K)]
         off = settings - usual
-        value = m * math.log(misfit) + 2 * np.log(L.diagonal()).sum() + stiffness @ off**2
-        return value / m, (gradient + 2 * stiffness * off) / m
+        value = m * math.log(misfit) + 2 * np.log(L.diagonal()).sum() + prior_precision @ off**2
+        return value / m, (gradient + 2 * prior_precision * off) / m
 
     starts = [np.r_[usual[:-1], each] for each in LOG_NUGGETS]
     values = [deviance(each)[0] for each in starts]

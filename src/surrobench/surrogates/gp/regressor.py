@@ -1,13 +1,13 @@
 """The Gaussian process as a scikit-learn regressor."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from surrobench.core.errors import InputError, Unsuitable
+from surrobench.core.errors import Unsuitable
 from surrobench.core.types import Array, Generator
 from surrobench.surrogates.folds import first_rows, repeats
 from surrobench.surrogates.gp.calibration import widening
@@ -15,15 +15,10 @@ from surrobench.surrogates.gp.parameters import Parameters
 from surrobench.surrogates.gp.posterior import Posterior, trend_basis
 from surrobench.surrogates.gp.prior import make_prior
 from surrobench.surrogates.gp.tune import tune, tune_afresh, tune_from_smooth
+from surrobench.surrogates.options import check_parameters
 
 Kernel = Literal["blend", "matern", "gaussian"]
 Trend = Literal["constant", "linear"]
-OPTIONS = {
-    "kernel": get_args(Kernel),
-    "trend": get_args(Trend),
-    **dict.fromkeys(("warp", "warm_start", "oblique"), (True, False)),
-    **dict.fromkeys(("noisy", "effects"), (True, False, None)),
-}
 CHUNK = 100_000  # correlations held at once while predicting
 
 
@@ -147,7 +142,7 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
 
         A `thorough` search may take a second start. Strategies, which refit at every call, do not.
         """
-        self._check_options()
+        check_parameters(self)
         count, dimension = X.shape
         if count < 2:
             raise Unsuitable("needs at least 2 points, and has 1 sample")
@@ -177,12 +172,6 @@ class GaussianProcess(MultiOutputMixin, RegressorMixin, BaseEstimator):
                 found = tune_from_smooth(X, H, u, found) if thorough else found
             p, decided = Parameters(found.theta, found.prior.layout), found.effective_parameters()
         return Process(corner, width, low, span, Posterior(X, p.output(u), p, linear), decided)
-
-    def _check_options(self) -> None:
-        """Here, since scikit-learn lets `set_params` and assignment set anything."""
-        for name, allowed in OPTIONS.items():
-            if not any(getattr(self, name) == each for each in allowed):
-                raise InputError(f"option {name} = {getattr(self, name)!r}: not one of {allowed}")
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
         check_is_fitted(self)
@@ -225,3 +214,9 @@ class Kriging(GaussianProcess):
         oblique: bool = False,
     ) -> None:
         super().__init__(kernel, trend, warp, noisy, warm_start, effects, oblique)
+
+
+def fit_success(X: Array, failed: Array) -> Process:
+    """A model of +1 where the simulator answers and −1 where it fails."""
+    classifier = GaussianProcess(kernel="matern", warp=False, noisy=True)
+    return classifier.process(X, np.where(failed, -1.0, 1.0))
