@@ -12,7 +12,7 @@ from surrobench.analysis.across import mean_ranks
 from surrobench.analysis.statistics import sign_test
 from surrobench.metrics.pareto import front_of
 from surrobench.metrics.scales import ideal_and_nadir
-from surrobench.report.verdict import overall
+from surrobench.report.overall import overall
 from surrobench.results.base import Contest, Results
 
 A, B = [(0, 10), (1, 6), (10, 0)], [(3, 3), (4, 2.5)]

@@ -81,11 +81,9 @@ def test_sorting_a_download_and_the_theme(results, report, open_page, browser):
         page.run("return [...document.links].filter((a) => !document.querySelector(a.hash))") == []
     )
 
-    page.run("document.addEventListener('themechange', () => (window.told = true))")
     light = page.find("body").value_of_css_property("background-color")
     page.click("#theme")
     assert page.find("body").value_of_css_property("background-color") != light
-    assert page.run("return window.told")
     assert page.errors() == []
     assert browser == "firefox" or page.requests() == []
 

@@ -55,7 +55,7 @@ def mean_ranks(results: Results) -> MeanRanks | None:
     ranked = summary(results).dropna(subset="rank")
     rows = [(c, c.among(ranked).set_index("method")["rank"]) for c in results.contests]
     rows = [(contest, ranks) for contest, ranks in rows if len(ranks)]
-    table = pd.DataFrame([r for _, r in rows], index=[c.labels["problem"] for c, _ in rows])
+    table = pd.DataFrame([r for _, r in rows], index=[c.problem for c, _ in rows])
     ranks = table.astype(float).dropna(axis=1).rank(axis=1)
     ranks = ranks.groupby(level=0, sort=False).mean().rank(axis=1)
     problems, methods = ranks.shape
@@ -97,7 +97,7 @@ def _leads(
         runs.append(
             pd.DataFrame(np.sign(statistics.differences(rival, own)).T, contest.scores.index)
         )
-    problems = [contest.labels["problem"] for contest in contests]
+    problems = [contest.problem for contest in contests]
     by_problem = pd.DataFrame(medians, problems).groupby(level=0).sum()
     by_run = pd.concat(runs, keys=problems).groupby(level=[0, 1]).mean()
     return by_problem.to_numpy().T, by_run.groupby(level=1).sum(min_count=1).to_numpy().T

@@ -13,7 +13,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from surrobench.analysis.sensitivity import COLUMNS, _rows
+from surrobench.analysis.sensitivity import COLUMNS, index_rows
 from surrobench.analysis.sources import TYPICAL, Region, Source, Sources
 from surrobench.core.errors import Unsuitable
 from surrobench.core.history import Outcome
@@ -137,7 +137,9 @@ class Explanation:
         typical = np.random.default_rng(0).random((TYPICAL, space.dimension))
         region = Region(problem, list(self.models), problem.decode, space, typical)
         source = Source("gp", predict, margin, 0, np.array([each.r2 for each in models]))
-        return pd.DataFrame(_rows(region, source, SAMPLES, Sources(quiet=True)), columns=COLUMNS)
+        return pd.DataFrame(
+            index_rows(region, source, SAMPLES, Sources(quiet=True)), columns=COLUMNS
+        )
 
     def _blocks_a_step(self, output: str, bound: float, factor: float) -> bool:
         """Whether a discrete variable's next value would improve an objective, and break this."""

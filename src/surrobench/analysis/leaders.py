@@ -13,7 +13,7 @@ SLACK = 1.25  # with none, the least computing would cost every method its last 
 
 def by_budget(results: OptimisationResults, contest: Contest) -> pd.DataFrame:
     """The leaders after each tenth of the budget."""
-    progress = results.progress(contest.labels["problem"], contest.measure)
+    progress = results.progress(contest.problem, contest.measure)
     calls = np.unique(np.ceil(np.linspace(0.1, 1, 10) * progress.shape[1] - 1e-9).astype(int))
     return _leaders(contest, progress[calls])
 
@@ -24,15 +24,15 @@ def by_cost(results: OptimisationResults, contest: Contest, at_once: int = 1) ->
     A run spends that time on its own computing too, and can only make `at_once` calls side by
     side if they belong to one round.
     """
-    progress, thinking, rounds = (
-        results.progress(contest.labels["problem"], column)
+    progress, own_seconds, rounds = (
+        results.progress(contest.problem, column)
         for column in (contest.measure, "method_seconds", "round")
     )
     turns = _turns(rounds.to_numpy(), at_once)
     allowed = SLACK * np.ceil(progress.shape[1] / at_once)
     nothing = -np.inf if contest.higher_is_better else np.inf
     scores = np.column_stack([np.full(len(progress), nothing), progress])
-    made = [(thinking.to_numpy() + cost * turns <= cost * allowed).sum(axis=1) for cost in COSTS]
+    made = [(own_seconds.to_numpy() + cost * turns <= cost * allowed).sum(axis=1) for cost in COSTS]
     reached = np.take_along_axis(scores, np.column_stack(made), axis=1)
     return _leaders(contest, pd.DataFrame(reached, index=progress.index, columns=COSTS))
 

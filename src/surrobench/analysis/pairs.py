@@ -13,7 +13,7 @@ import pandas as pd
 from surrobench.core.types import Array
 from surrobench.metrics.pareto import hypervolume, igd_plus
 from surrobench.results.base import Contest, Results
-from surrobench.results.optimisation.quality import normalised, pooled_scales
+from surrobench.results.optimisation.quality import normalised, objectives, pooled_scales
 from surrobench.results.optimisation.results import OptimisationResults
 
 PairLosses = Callable[[str, str], Array]  # of two methods: (2, seeds), NaN where one did not run
@@ -21,7 +21,7 @@ PairLosses = Callable[[str, str], Array]  # of two methods: (2, seeds), NaN wher
 
 def pair_losses(results: Results, contest: Contest) -> PairLosses:
     """Gives the losses that would rank two methods, in the order of `contest.scores`' rows."""
-    problem = contest.labels["problem"]
+    problem = contest.problem
     if not isinstance(results, OptimisationResults) or problem not in results.scales:
         losses = _by_method(contest.loss(contest.scores))
         return lambda a, b: np.array([losses[a], losses[b]])
@@ -46,10 +46,9 @@ def _losses(volumes: Array, distances: Callable[[], Array]) -> Array:
 
 
 def _on_their_own_scales(results: OptimisationResults, contest: Contest) -> PairLosses:
-    problem = results.stored.manifest.problems[contest.labels["problem"]].definition
+    problem = results.stored.manifest.problems[contest.problem].definition
     designs, scores = contest.among(results.fronts), _by_method(contest.scores)
-    noise_free = "_noise_free" if problem.noise else ""
-    values = designs[[each.name + noise_free for each in problem.objectives]].to_numpy(dtype=float)
+    values = objectives(problem, designs)
     rows = designs.groupby(["method", "seed"]).indices
     fronts = {
         method: [values[rows.get((method, seed), [])] for seed in contest.scores.index]

@@ -26,7 +26,7 @@ from surrobench.analysis.statistics import LEVEL, differences
 from surrobench.core.types import Array
 from surrobench.metrics.pareto import hypervolume, igd_plus
 from surrobench.results.base import Contest, Results
-from surrobench.results.optimisation.quality import normalised, pooled_scales
+from surrobench.results.optimisation.quality import normalised, objectives, pooled_scales
 from surrobench.results.optimisation.results import OptimisationResults
 from surrobench.results.read import read_results
 from surrobench.storage.folder import Stored
@@ -99,7 +99,7 @@ def race(contest: Contest, duel: Duel | None = None) -> Race:
 
 def race_of(results: Results, contest: Contest) -> Race:
     """The race on one problem of a study."""
-    if isinstance(results, OptimisationResults) and contest.labels["problem"] in results.scales:
+    if isinstance(results, OptimisationResults) and contest.problem in results.scales:
         return race(contest, _by_front(results, contest))
     return race(contest)
 
@@ -111,7 +111,7 @@ def next_round(stored: Stored) -> dict[str, tuple[list[str], int]]:
         left = {m: each for m, each in race_of(results, contest).items() if not each.dropped}
         if left and (len(left) > 1 or len(contest.scores.columns) == 1):
             seeds = min(each.losses_to_drop() for each in left.values())
-            rounds[contest.labels["problem"]] = list(left), seeds
+            rounds[contest.problem] = list(left), seeds
     return rounds
 
 
@@ -128,10 +128,9 @@ def _by_score(contest: Contest) -> Duel:
 
 def _by_front(results: OptimisationResults, contest: Contest) -> Duel:
     """By hypervolume, or by IGD+ where both have none."""
-    label, scores = contest.labels["problem"], contest.scores
+    label, scores = contest.problem, contest.scores
     problem, designs = results.stored.problem(label), contest.among(results.fronts)
-    noise_free = "_noise_free" if problem.noise else ""
-    values = designs[[each.name + noise_free for each in problem.objectives]].to_numpy(dtype=float)
+    values = objectives(problem, designs)
     rows, volumes = designs.groupby(["method", "seed"]).indices, scores.to_numpy(dtype=float)
 
     def duel(row: int, a: int, b: int) -> float:

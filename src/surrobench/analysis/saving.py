@@ -50,7 +50,7 @@ def savings(results: OptimisationResults, ranked: Standings) -> dict[str, Saving
     gained = best.loc[(best["method"] == baseline) & (best["evaluation"] > 0), "seed"]
     if 2 * gained.nunique() < contest.scores[baseline].count():
         return {}  # there is no target, or past results met it before the first call
-    progress = results.progress(contest.labels["problem"], contest.measure)
+    progress = results.progress(contest.problem, contest.measure)
     found = {m: saving(contest, progress.loc[m], progress.loc[baseline]) for m in ranked.medians}
     return {method: each for method, each in found.items() if each}
 

@@ -69,7 +69,7 @@ def sensitivity(
     with sources.opened(region, samples * (space.dimension + 2)) as opened:
         if problem.noisy and sources.simulator:
             sources.tell("The simulator is noisy: the noise's share is part of every total index.")
-        rows = [row for each in opened for row in _rows(region, each, samples, sources)]
+        rows = [row for each in opened for row in index_rows(region, each, samples, sources)]
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -85,7 +85,7 @@ def _outputs(problem: Problem, wanted: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(wanted or used or numbers))
 
 
-def _rows(region: Region, source: Source, samples: int, sources: Sources) -> list[list[Any]]:
+def index_rows(region: Region, source: Source, samples: int, sources: Sources) -> list[list[Any]]:
     Y = _saltelli(source.answer, region.space.dimension, samples, sources.seed)
     failed = np.isnan(Y[:, :, 0])  # a failed call has no output at all
     whole = ~failed.any(axis=1)

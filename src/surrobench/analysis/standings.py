@@ -61,10 +61,15 @@ class Standings:
         return next(iter(self.medians), None)
 
     @property
+    def is_scored(self) -> bool:
+        """Whether there is a leader, and most of its runs have a result."""
+        return self.leader is not None and math.isfinite(self.medians[self.leader])
+
+    @property
     def winner(self) -> str | None:
         """The leader, if it is significantly ahead of every rival."""
         ahead = self.gaps and all(gap.shown > 0 for gap in self.gaps.values())
-        return self.leader if ahead and math.isfinite(self.medians[str(self.leader)]) else None
+        return self.leader if ahead and self.is_scored else None
 
 
 def once(function: Callable[[R], T]) -> Callable[[R], T]:
@@ -111,7 +116,7 @@ def standings(results: Results) -> list[Standings]:
     """
     found = []
     for contest in results.contests:
-        ranked = _settle(contest, contest.among(results.runs))
+        ranked = _by_measure(contest, contest.among(results.runs))
         if contest.raced:
             ranked = _raced(ranked, race_of(results, contest))
         elif contest.tie_break and any(gap.shown for gap in ranked.gaps.values()):
@@ -148,7 +153,7 @@ def _confirmed(ranked: Standings, losses: PairLosses) -> Standings:
     return replace(ranked, gaps=gaps)
 
 
-def _settle(contest: Contest, runs: pd.DataFrame) -> Standings:
+def _by_measure(contest: Contest, runs: pd.DataFrame) -> Standings:
     if not contest.tie_break:
         return judge(contest)
     second = contest_of(runs, contest.labels, contest.tie_break)
@@ -190,8 +195,8 @@ def judge(contest: Contest, tie_breaks: dict[str, float] | None = None) -> Stand
         )
         for method, pair, p, (_, sign) in zip(order[1:], pairs, adjusted, tests, strict=False)
     }
-    hopeless = pairs and min(pair.least_p for pair in pairs) * len(pairs) >= statistics.LEVEL
-    needed = statistics.seeds_needed(len(pairs)) if hopeless else 0
+    too_few = pairs and min(pair.least_p for pair in pairs) * len(pairs) >= statistics.LEVEL
+    needed = statistics.seeds_needed(len(pairs)) if too_few else 0
     return Standings(contest, {method: medians[method] for method in order}, gaps, needed)
 
 

@@ -33,7 +33,7 @@ def reached(results: OptimisationResults) -> list[Reached]:
     """For each problem that was run. A pair that is never reached stays in the denominator."""
     found = []
     for contest in (each for each in results.contests if not each.scores.empty):
-        label = contest.labels["problem"]
+        label = contest.problem
         recorded = results.stored.manifest.problems[label]
         problem = recorded.definition
         group = function_group(problem.name, recorded.options)
@@ -66,7 +66,7 @@ def _targets(results: OptimisationResults, contest: Contest, losses: Array) -> A
     """Five losses, from easy to hard."""
     if contest.floor is not None:
         return contest.loss(contest.floor * 10.0 ** np.arange(6, 1, -1))
-    if scales := results.scales.get(contest.labels["problem"]):
+    if scales := results.scales.get(contest.problem):
         whole = hypervolume(normalised(scales.front, scales))
         return contest.loss((1 - GAPS) * (whole or math.inf))
     scored = losses[np.isfinite(losses).any(axis=1)]

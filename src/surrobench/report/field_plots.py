@@ -9,12 +9,7 @@ from surrobench.metrics.errors import Z95
 from surrobench.metrics.prediction import r_squared
 from surrobench.report.chart import Axis, Chart, Layer, Panel, even_columns
 from surrobench.report.sections.residuals import diagonal
-from surrobench.report.style import (
-    COLOURS,
-    Look,
-    panels,
-    short,
-)
+from surrobench.report.style import COLOURS, Look, panels, short
 from surrobench.results.base import stack
 
 if TYPE_CHECKING:

@@ -5,20 +5,21 @@ from typing import Any
 
 from surrobench.results.base import Contest, Results
 
+NAMED = 3  # rivals, or reasons, that get a sentence each; the ranking has the rest
 MEASURES = {"igd_plus": "IGD+", "nrmse": "NRMSE", "rmse": "RMSE", "r2": "R²"}
 
 
 def measure_of(results: Results, contest: Contest) -> str:
     """The best value of an objective goes by the objective's own name."""
     if contest.measure == "best":
-        return results.stored.problem(contest.labels["problem"]).objectives[0].name
+        return results.stored.problem(contest.problem).objectives[0].name
     return MEASURES.get(contest.measure, contest.measure.replace("_", " "))
 
 
 def title(contest: Contest) -> str:
     """The problem, then whatever else sets the contest apart: "branin, output f, size 20"."""
     rest = (f"{key} {value}" for key, value in contest.labels.items() if key != "problem")
-    return ", ".join([contest.labels["problem"], *rest])
+    return ", ".join([contest.problem, *rest])
 
 
 def direction(contest: Contest) -> str:

@@ -8,11 +8,12 @@ import pandas as pd
 
 from surrobench.analysis.across import mean_ranks
 from surrobench.analysis.standings import Standings, standings
+from surrobench.report.cautions import crashes_and_failures, how_scored, too_few_seeds
 from surrobench.report.digits import number
-from surrobench.report.names import listed, measure_of
+from surrobench.report.names import NAMED, listed, measure_of
+from surrobench.report.overall import overall
 from surrobench.report.section import Finding
 from surrobench.report.table import Table
-from surrobench.report.verdict import NAMED, conditions, mishaps, overall, too_few_seeds
 from surrobench.results.base import Results
 
 MANY = 8  # problems that each get a verdict of their own at the top
@@ -41,22 +42,22 @@ def _sentences(results: Results) -> Iterator[str]:
     cautions = Counter(each for ranked in every for each in _cautions(results, ranked))
     for sentence, n in cautions.most_common(NAMED):
         yield sentence if n == len(every) else f"On {n} of them: {sentence}"
-    yield from mishaps(results.runs)
+    yield from crashes_and_failures(results.runs)
     yield "Each problem's own verdict and notes open its chapter of the report."
 
 
 def _cautions(results: Results, ranked: Standings) -> Iterator[str]:
     if ranked.seeds_needed:
         yield too_few_seeds(results, ranked)
-    yield from conditions(results, ranked)
+    yield from how_scored(results, ranked)
 
 
 def table(results: Results) -> Table:
     rows = []
     for ranked in standings(results):
-        contest, median = ranked.contest, ranked.medians.get(ranked.leader or "", math.nan)
+        contest, leads = ranked.contest, ranked.is_scored
+        median = ranked.medians.get(ranked.leader or "", math.nan)
         close = [method for method, gap in ranked.gaps.items() if gap.shown <= 0]
-        leads = math.isfinite(median)
         rows.append(
             contest.labels
             | {"first": ranked.leader if leads else None, "measure": measure_of(results, contest)}

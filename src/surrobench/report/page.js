@@ -3,11 +3,7 @@
   const root = document.documentElement;
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-  function setTheme(theme) {
-    if (root.dataset.theme === theme) return;
-    root.dataset.theme = theme;
-    document.dispatchEvent(new Event("themechange"));
-  }
+  const setTheme = (theme) => (root.dataset.theme = theme);
   const prefersDark = matchMedia("(prefers-color-scheme: dark)");
   setTheme(prefersDark.matches ? "dark" : "light");
 

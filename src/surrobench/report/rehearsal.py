@@ -41,7 +41,7 @@ def opening(results: Results, ranked: Standings) -> str:
 
 
 def how_to_go_on(results: Results, ranked: Standings) -> str:
-    label, chosen = ranked.contest.labels["problem"], pick(results, ranked)
+    label, chosen = ranked.contest.problem, pick(results, ranked)
     pilot, folder = _pilot(results, ranked), results.stored.folder
     problems = results.stored.manifest.problems
     table = str(folder / pilot["table"])
@@ -57,4 +57,4 @@ def how_to_go_on(results: Results, ranked: Standings) -> str:
 
 
 def _pilot(results: Results, ranked: Standings) -> dict[str, Any]:
-    return results.stored.manifest.problems[ranked.contest.labels["problem"]].pilot or {}
+    return results.stored.manifest.problems[ranked.contest.problem].pilot or {}

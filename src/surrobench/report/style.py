@@ -1,7 +1,6 @@
 """One look a method throughout, and the parts that many figures share."""
 
 import math
-import textwrap
 from collections.abc import Container, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -59,12 +58,6 @@ def crowding(methods: int, bands: bool = True) -> str:
 def short(text: str, width: int = 30) -> str:
     """A name that leaves room for the figure."""
     return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
-
-
-def label(quantity: Any) -> str:
-    """A variable or an output, with its unit."""
-    name = f"{quantity.name} ({quantity.unit})" if quantity.unit else quantity.name
-    return textwrap.fill(name, 40)
 
 
 def legend(figure: "Figure", methods: Mapping[str, Look], others: Iterable[Any] = ()) -> None:

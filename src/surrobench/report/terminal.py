@@ -8,9 +8,10 @@ from surrobench.analysis.standings import Standings, standings
 from surrobench.core.text import one_line
 from surrobench.report import overview, words
 from surrobench.report.digits import number
+from surrobench.report.overall import overall
 from surrobench.report.section import Finding
 from surrobench.report.sections.ranking import is_one_of_many, ranking_table
-from surrobench.report.verdict import overall, verdict, verdicts
+from surrobench.report.verdict import verdict, verdicts
 from surrobench.results.accuracy import AccuracyResults
 from surrobench.results.base import Results
 

@@ -38,6 +38,10 @@ class Contest:
     drawn: bool = False  # each seed ran on its own draw of an emulator
 
     @property
+    def problem(self) -> str:
+        return str(self.labels["problem"])
+
+    @property
     def name(self) -> str:
         return ", ".join(str(value) for value in self.labels.values())
 

@@ -142,7 +142,7 @@ def freeze_contest(results: Results, contest: Contest) -> FrozenContest:
         scores=scores,
     )
     if isinstance(results, OptimisationResults) and not contest.scores.empty:
-        progress = results.progress(contest.labels["problem"], contest.measure)
+        progress = results.progress(contest.problem, contest.measure)
         steps = np.unique(np.geomspace(1, progress.shape[1], CHECKPOINTS).round().astype(int))
         frozen.calls = progress.columns[steps - 1].tolist()
         digits = 10 if contest.measure == "best" else 5  # the best value may have a large offset

@@ -117,10 +117,15 @@ def _judge(cells: list[Cell]) -> Iterator[Finding]:
         elif p_better[i] <= evidence.LEVEL and -moved > cell.margin:
             yield Finding(name, cell.method, "improved", f"{text} (p = {p_better[i]:.1g})")
         else:
-            yield Finding(name, cell.method, status, f"{text}; {calls or _reach(cell, len(cells))}")
+            yield Finding(
+                name,
+                cell.method,
+                status,
+                f"{text}; {calls or _smallest_loss_caught(cell, len(cells))}",
+            )
 
 
-def _reach(cell: Cell, cells: int) -> str:
+def _smallest_loss_caught(cell: Cell, cells: int) -> str:
     caught = evidence.smallest_caught(cell.losses[0], cell.margin, evidence.LEVEL / cells)
     if caught > (np.median(cell.old) if cell.contest.measure == "hypervolume" else 1e300):
         return "its scores are too poor or too scattered for any loss to be caught, but for a crash"

@@ -52,8 +52,8 @@ class _Group:
 
 def judge_curves(cells: Sequence[Cell]) -> dict[Cell, tuple[Status, str]]:
     """For each cell that has curves, whether it needs more calls."""
-    drawn = [cell for cell in cells if cell.curves]
-    return dict(zip(drawn, _judge([_Group([cell]) for cell in drawn]), strict=True))
+    with_curves = [cell for cell in cells if cell.curves]
+    return dict(zip(with_curves, _judge([_Group([cell]) for cell in with_curves]), strict=True))
 
 
 def judge_methods(cells: Sequence[Cell]) -> Iterator[Finding]:
@@ -85,10 +85,10 @@ def _judge(groups: Sequence[_Group]) -> Iterator[tuple[Status, str]]:
         elif p_better[i] <= LEVEL and group.shift(*backward[i]) > group.margin:
             yield "improved", f"{text} (p = {p_better[i]:.1g})"
         else:
-            yield "ok", f"{text}; {_reach(group, LEVEL / len(groups))}"
+            yield "ok", f"{text}; {_smallest_loss_caught(group, LEVEL / len(groups))}"
 
 
-def _reach(group: _Group, level: float) -> str:
+def _smallest_loss_caught(group: _Group, level: float) -> str:
     """The least loss that would have failed this test, had every run lost that much."""
     told = "the smallest loss that could have been caught is"
     if not group.has_curves:

@@ -15,15 +15,12 @@ from surrobench.report.chart import Axis, Chart, Layer, Panel, axis_of, even_col
 from surrobench.report.digits import number
 from surrobench.report.section import Block, Chapter, Download, Plot, Text, chapter_of
 from surrobench.report.sections import residuals
-from surrobench.report.style import (
-    crowding,
-    looks,
-)
+from surrobench.report.style import crowding, looks
 from surrobench.report.table import Table
 from surrobench.results.accuracy import AccuracyResults
 from surrobench.results.base import Contest
 from surrobench.tabular.export import to_csv
-from surrobench.tabular.records import listed
+from surrobench.tabular.values import listed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -10,10 +10,7 @@ from surrobench.report.chart import Axis, Chart, Layer, Panel
 from surrobench.report.section import Block, Plot
 from surrobench.report.sections import targets
 from surrobench.report.sections.ranking import ACROSS
-from surrobench.report.style import (
-    Look,
-    looks,
-)
+from surrobench.report.style import Look, looks
 from surrobench.report.table import Table
 from surrobench.results.base import Results
 from surrobench.results.optimisation.results import OptimisationResults
@@ -24,7 +21,7 @@ def section(results: Results) -> Iterator[Block]:
         return
     yield ACROSS
     ranks = found.ranks
-    hopeless = (
+    too_few = (
         f" With only {len(ranks)} problems no difference can be significant; that takes "
         f"{found.needed}."
     ) * (len(ranks) < found.needed)
@@ -33,7 +30,7 @@ def section(results: Results) -> Iterator[Block]:
         "Mean ranks",
         "Each method's rank, averaged over the problems. Methods that a bar on the right joins "
         "cannot be told apart. Each pair has an exact sign test over the problems and a test over "
-        "the seeds, under Holm's correction. Mean ranks depend on the rivals." + hopeless,
+        "the seeds, under Holm's correction. Mean ranks depend on the rivals." + too_few,
         _diagram(found, looks(results)),
     )
     columns = {
@@ -47,7 +44,7 @@ def section(results: Results) -> Iterator[Block]:
         "mean-ranks",
         "Ranks over the problems",
         f"By the median on each of {len(ranks)} problems. Methods that tie share their ranks. "
-        f"p is that of the difference from the first method.{hopeless}",
+        f"p is that of the difference from the first method.{too_few}",
         pd.DataFrame(columns, ranks.columns).rename_axis("method").reset_index(),
         better={"mean rank": "min"},
         folded=True,

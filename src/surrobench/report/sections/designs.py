@@ -16,6 +16,7 @@ from surrobench.report.names import settings
 from surrobench.report.section import Block, Download, Plot, Text, chapter_of
 from surrobench.report.sections.progress import optimised
 from surrobench.report.table import Table
+from surrobench.results.optimisation.quality import objectives
 from surrobench.results.optimisation.results import OptimisationResults
 
 if TYPE_CHECKING:
@@ -27,12 +28,6 @@ _SCORED = (
     ' A "shape" file is the whole shape. A "scored" file is the section that gave these numbers,'
     " cut at the trailing edge: give that one to XFOIL."
 )
-
-
-def objectives(problem: Definition, designs: pd.DataFrame) -> Array:
-    """Their values as they were scored, which is free of any added noise."""
-    suffix = "_noise_free" if problem.noise else ""
-    return designs[[each.name + suffix for each in problem.objectives]].to_numpy(dtype=float)
 
 
 def best_designs(problem: Definition, fronts: pd.DataFrame) -> pd.DataFrame:
@@ -73,27 +68,27 @@ def section(results: OptimisationResults) -> Iterator[Block]:
             yield Text(_OUTLINES + _SCORED * isinstance(outline, CutOutline))
             for number, design in designs.items():
                 title = f"Design {number} of {name}"
-                yield _selig(f"shape-{name}-{number}", title, outline(design))
+                yield selig_file(f"shape-{name}-{number}", title, outline(design))
                 if isinstance(outline, CutOutline):
                     scored = outline.scored(design)
-                    yield _selig(f"scored-{name}-{number}", f"{title}, as scored", scored)
+                    yield selig_file(f"scored-{name}-{number}", f"{title}, as scored", scored)
         if problem.draw:
             number = list(designs)[len(designs) // 2]
             yield Plot(
                 f"design-{name}",
                 f"Design no. {number}",
                 "As the problem itself draws it.",
-                partial(_draw, problem, designs[number]),
+                partial(draw_design, problem, designs[number]),
                 foreign=True,
             )
 
 
-def _selig(stem: str, title: str, points: Array) -> Download:
+def selig_file(stem: str, title: str, points: Array) -> Download:
     lines = [one_line(title), *(f"{x:.7f} {y:10.7f}" for x, y in points), ""]
     return Download(stem, "dat", "\n".join(lines))
 
 
-def _draw(problem: Definition, design: Design, figure: "Figure") -> None:
+def draw_design(problem: Definition, design: Design, figure: "Figure") -> None:
     assert problem.draw
     problem.draw(figure, design)
 

@@ -11,9 +11,10 @@ from surrobench.core.types import Array
 from surrobench.metrics.pareto import front_of
 from surrobench.report.chart import Axis, axis_of, places
 from surrobench.report.section import Block, Explorer, chapter_of
-from surrobench.report.sections.designs import best_designs, objectives, picks
+from surrobench.report.sections.designs import best_designs, picks
 from surrobench.report.sections.progress import optimised
 from surrobench.report.style import COLOURS, GREY, Look, ranked_looks
+from surrobench.results.optimisation.quality import objectives
 from surrobench.results.optimisation.results import OptimisationResults
 from surrobench.tabular.columns import beside
 

@@ -12,16 +12,11 @@ from surrobench.core.definition import Definition
 from surrobench.core.types import Array
 from surrobench.report.chart import Axis, Chart, Layer, Panel, axis_of
 from surrobench.report.section import Block, Plot, chapter_of
-from surrobench.report.sections.designs import best_designs, objectives, picks
+from surrobench.report.sections.designs import best_designs, picks
 from surrobench.report.sections.progress import optimised
-from surrobench.report.style import (
-    DRAWN,
-    Look,
-    crowding,
-    ranked_looks,
-)
+from surrobench.report.style import DRAWN, Look, crowding, ranked_looks
 from surrobench.results.base import stack
-from surrobench.results.optimisation.quality import normalised
+from surrobench.results.optimisation.quality import normalised, objectives
 from surrobench.results.optimisation.results import OptimisationResults, Scales
 
 SHARES = 0.25, 0.5, 0.75  # of a method's runs

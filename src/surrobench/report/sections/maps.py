@@ -1,5 +1,6 @@
 """Two variables: what a surrogate believes of the whole box, at several stages of a run."""
 
+import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -10,10 +11,11 @@ import pandas as pd
 
 from surrobench.core.definition import Definition
 from surrobench.core.errors import Unsuitable
+from surrobench.report.chart import axis_of
 from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.sections.fronts import median_seed
 from surrobench.report.sections.progress import optimised
-from surrobench.report.style import label, short
+from surrobench.report.style import short
 from surrobench.results.optimisation.results import OptimisationResults
 from surrobench.surrogates import SURROGATES
 
@@ -109,10 +111,10 @@ def _draw(problem: Definition, entry: Any, calls: pd.DataFrame, figure: "Figure"
             axes.set(xscale=across.scale, yscale=up.scale)
             axes.grid(False)
             if j:
-                axes.set_xlabel(label(across))
+                axes.set_xlabel(textwrap.fill(axis_of(across).label, 40))
             else:
                 axes.set_title(f"after {stage} calls" + ": too few" * (stage not in maps))
-        row[0].set_ylabel(label(up))
+        row[0].set_ylabel(textwrap.fill(axis_of(up).label, 40))
         if maps:
             figure.colorbar(
                 filled,

@@ -15,11 +15,7 @@ from surrobench.report.digits import number
 from surrobench.report.names import direction, measure_of
 from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.sections.seeds import score_axis
-from surrobench.report.style import (
-    DRAWN,
-    crowding,
-    ranked_looks,
-)
+from surrobench.report.style import DRAWN, crowding, ranked_looks
 from surrobench.report.table import Table
 from surrobench.results.base import stack
 from surrobench.results.optimisation.results import OptimisationResults
@@ -39,7 +35,7 @@ def optimised(results: OptimisationResults) -> Iterator[tuple[str, Standings, pd
     for ranked in standings(results):
         if ranked.medians:
             runs = ranked.contest.among(results.runs)
-            yield ranked.contest.labels["problem"], ranked, runs[runs["status"] != "skipped"]
+            yield ranked.contest.problem, ranked, runs[runs["status"] != "skipped"]
 
 
 def medians(runs: pd.DataFrame, ranked: Standings, columns: list[str]) -> pd.DataFrame:

@@ -32,7 +32,7 @@ def section(results: Results) -> Iterator[Block]:
         yield from verdicts(results)
     yield ACROSS  # its place, before the problems
     for ranked in standings(results):
-        yield chapter_of(ranked.contest.labels["problem"])
+        yield chapter_of(ranked.contest.problem)
         if many:
             yield verdict(results, ranked)
         yield ranking_table(results, ranked)
@@ -40,8 +40,8 @@ def section(results: Results) -> Iterator[Block]:
 
 def is_one_of_many(results: Results, ranked: Standings) -> bool:
     """Whether its problem has so many contests (outputs, designs, sizes) that each is cut short."""
-    problem = ranked.contest.labels["problem"]
-    return sum(each.labels["problem"] == problem for each in results.contests) > 3
+    problem = ranked.contest.problem
+    return sum(each.problem == problem for each in results.contests) > 3
 
 
 def ranking_table(results: Results, ranked: Standings) -> Table:

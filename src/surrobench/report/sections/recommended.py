@@ -13,13 +13,9 @@ from surrobench.core.definition import Output
 from surrobench.report.advice import finding
 from surrobench.report.chart import Axis, Chart, Layer, Panel, axis_of, even_columns
 from surrobench.report.section import Block, Chapter, Plot, Text
-from surrobench.report.sections.designs import _draw, _selig
+from surrobench.report.sections.designs import draw_design, selig_file
 from surrobench.report.sections.explorer import of_run
-from surrobench.report.style import (
-    COLOURS,
-    FAINT,
-    GREY,
-)
+from surrobench.report.style import COLOURS, FAINT, GREY
 from surrobench.report.table import MAX_ROWS, Table
 from surrobench.results.design import DesignResults
 from surrobench.storage.calls import Call
@@ -54,9 +50,9 @@ def _found(results: DesignResults, design: pd.Series) -> Iterator[Block]:
     yield _table(results)
     values = {each.name: design[each.name] for each in problem.variables}
     if problem.outline:
-        yield _selig("shape", "The recommended design", problem.outline(values))
+        yield selig_file("shape", "The recommended design", problem.outline(values))
     if problem.draw:
-        draw = partial(_draw, problem, values)
+        draw = partial(draw_design, problem, values)
         yield Plot("design", "The design", "As the problem itself draws it.", draw, foreign=True)
     yield of_run(results, design)
     if results.runs["evaluations"].iloc[0]:

@@ -19,7 +19,7 @@ PANELS = 6  # to a figure
 def section(results: Results) -> Iterator[Block]:
     repeated = [each for each in standings(results) if _scores(each.contest)[0].shape[0] > 1]
     repeated = [each for each in repeated if each.medians]
-    for problem, group in groupby(repeated, lambda each: each.contest.labels["problem"]):
+    for problem, group in groupby(repeated, lambda each: each.contest.problem):
         yield chapter_of(problem)
         rankings = list(group)
         for k, start in enumerate(range(0, len(rankings), PANELS)):
@@ -30,7 +30,7 @@ def score_axis(results: Results, contest: Contest) -> Axis:
     """Logarithmic where ratios matter."""
     name = measure_of(results, contest)
     if contest.measure == "best":
-        name = axis_of(results.stored.problem(contest.labels["problem"]).objectives[0]).label
+        name = axis_of(results.stored.problem(contest.problem).objectives[0]).label
     return Axis(name, log=contest.floor is not None)
 
 

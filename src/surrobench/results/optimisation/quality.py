@@ -48,6 +48,12 @@ def shares_by_seed(fronts: Sequence[Array], seeds: Sequence[Any]) -> Array:
     return shares
 
 
+def objectives(problem: Definition, designs: pd.DataFrame) -> Array:
+    """Those of rows of `fronts`, as they were scored: free of any noise that was added."""
+    suffix = "_noise_free" if problem.noise else ""
+    return designs[[each.name + suffix for each in problem.objectives]].to_numpy(dtype=float)
+
+
 def normalised(values: Array, scales: Scales) -> Array:
     """From the user's units and signs to 0 at the ideal and 1 at the nadir."""
     return (values - scales.ideal) / (scales.nadir - scales.ideal)

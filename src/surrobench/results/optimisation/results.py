@@ -74,7 +74,7 @@ class OptimisationResults(Results):
         A series by (method, seed); infinite for a run that never got there.
         """
         progress = self.progress(problem)
-        contest = next(each for each in self.contests if each.labels["problem"] == problem)
+        contest = next(each for each in self.contests if each.problem == problem)
         sign = -1 if contest.higher_is_better else 1
         calls = calls_to_target(sign * progress.to_numpy(), sign * target)
         return pd.Series(calls, index=progress.index, name="calls")
