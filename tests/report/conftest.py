@@ -16,6 +16,7 @@ from selenium.webdriver.support.wait import WebDriverWait
 CHROMIUM_FLAGS = [
     "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
     "--disable-background-networking", "--disable-component-update", "--hide-scrollbars",
+    "--disable-extensions", "--disable-features=SpareRendererForSitePerProcess,BackForwardCache",
     "--host-resolver-rules=MAP * ~NOTFOUND",
     *["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
 ]  # fmt: skip
@@ -43,6 +44,7 @@ def firefox(downloads):
     options.add_argument("--headless")
     options.enable_bidi = True
     options.set_preference("network.dns.disabled", True)
+    options.set_preference("dom.ipc.processPrelaunch.enabled", False)  # spares idle processes
     options.set_preference("browser.download.folderList", 2)
     options.set_preference("browser.download.dir", str(downloads))
     options.set_preference("browser.download.alwaysOpenPanel", False)
@@ -111,6 +113,12 @@ class Page:
         return [url for each in sent if not (url := each["request"]["url"]).startswith(own)]
 
 
+@pytest.fixture
+def no_figures(monkeypatch):
+    """For tests of a report's words and tables: drawing takes most of its time."""
+    monkeypatch.setattr("surrobench.report.render.render", lambda plot: (b"<svg/>", b"%PDF"))
+
+
 @pytest.fixture(scope="session")
 def open_page(tmp_path_factory):
     """Each browser starts once, and has one tab: a new page replaces the last."""
@@ -121,7 +129,6 @@ def open_page(tmp_path_factory):
             downloads = Path(tempfile.mkdtemp(dir=folder))
             started[browser] = Page(BROWSERS[browser](downloads), downloads)
         page = started[browser]
-        page.driver.get("about:blank")
         page.errors()
         if browser == "chromium":
             page.requests()

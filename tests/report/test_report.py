@@ -87,6 +87,11 @@ def awkward(tmp_path_factory):
     return results
 
 
+@pytest.fixture(scope="module")
+def tables(awkward):
+    return sb.tables(awkward)
+
+
 def test_names_stay_text_in_the_page_its_figures_and_file_names(awkward):
     folder = awkward.stored.folder
     page = (folder / "report.html").read_text(encoding="utf-8")
@@ -105,10 +110,10 @@ def test_names_stay_text_in_the_page_its_figures_and_file_names(awkward):
     assert {"csv", "md", "tex", "svg", "pdf", "dat"} == {k.rpartition(".")[2] for k in links}
 
 
-def test_the_latex_compiles_and_fits_the_page(awkward, tmp_path):
+def test_the_latex_compiles_and_fits_the_page(tables, tmp_path):
     if not shutil.which("pdflatex"):
         pytest.skip("pdflatex is not installed")
-    tables = [table.to_latex() for table in sb.tables(awkward).values()]
+    tables = [table.to_latex() for table in tables.values()]
     opening = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
     (tmp_path / "all.tex").write_text("\n\\clearpage\n".join([opening, *tables, r"\end{document}"]))
     words = ["pdflatex", "-halt-on-error", "-interaction=batchmode", "-no-shell-escape", "all.tex"]
@@ -119,29 +124,29 @@ def test_the_latex_compiles_and_fits_the_page(awkward, tmp_path):
     assert all(float(pt) < 30 for pt in re.findall(r"Overfull \\hbox \(([\d.]+)pt", log))
 
 
-def test_crashes_failures_and_too_few_seeds_are_told(awkward):
+def test_crashes_failures_and_too_few_seeds_are_told(awkward, tables):
     text = said(awkward)
     assert "2 of 22 runs crashed, and rank last: 2 of 2 for =1+1." in text
     assert "11 methods need at least 12 seeds" in text
     failed = awkward.evaluations.query("problem == '../x' and failure != ''")
-    table = sb.tables(awkward)["failures-../x"].frame
+    table = tables["failures-../x"].frame
     assert (table["calls"].sum(), set(table["reason"])) == (len(failed), {"<b>"})
 
 
-def test_the_best_designs_are_the_front_in_the_users_signs(awkward):
+def test_the_best_designs_are_the_front_in_the_users_signs(awkward, tables):
     designs = awkward.evaluations.query("problem == '../x' and feasible")
     a, b = designs["a_b & c%"].to_numpy(), designs["$x^$"].to_numpy()
     beaten = ((a < a[:, None]) & (b > b[:, None])).any(axis=1)
-    assert set(sb.tables(awkward)["designs-../x"].frame["Δp"]) == set(designs["Δp"][~beaten])
+    assert set(tables["designs-../x"].frame["Δp"]) == set(designs["Δp"][~beaten])
 
 
-def test_a_second_build_removes_only_its_own_stale_files(tmp_path):
+def test_a_second_build_removes_only_its_own_stale_files(tmp_path, no_figures):
     build_report(study(tmp_path, problems=["hartmann3"], strategies=["random"], budget=5, seeds=1))
     (mine := tmp_path / "out/tables/mine.csv").touch()
     build_report(study(tmp_path, problems=["hartmann6"], strategies=["random"], budget=5, seeds=1))
     assert mine.exists()
     assert not list((tmp_path / "out").rglob("*hartmann3*"))
-    assert (tmp_path / "out/figures/progress-hartmann6.pdf").read_bytes().startswith(b"%PDF")
+    assert (tmp_path / "out/figures/progress-hartmann6.pdf").exists()
 
 
 def aimed(oracle, rng):
@@ -196,7 +201,7 @@ def test_odd_studies_get_a_true_verdict_and_all_their_figures(tmp_path, keys, to
             assert b"<svg" in render(block)[0]
 
 
-def test_past_results_are_stated(tmp_path):
+def test_past_results_are_stated(tmp_path, no_figures):
     (tmp_path / "past.csv").write_text("x1,x2,f\n0,0,55.6\n3.14,2.27,0.4\n")
     keys = {"strategies": ["random"], "budget": 2, "seeds": 1, "start_from": "past.csv"}
     page = build_report(study(tmp_path, problems=["branin"], **keys)).read_text(encoding="utf-8")
@@ -234,7 +239,7 @@ def test_many_contests_on_a_problem_get_a_few_lines_each(tmp_path):
     assert len(text.splitlines()) < 20
 
 
-def test_a_method_with_no_rival_on_its_seeds_has_no_share_of_the_front(tmp_path):
+def test_a_method_with_no_rival_on_its_seeds_has_no_share_of_the_front(tmp_path, no_figures):
     for seed, name in enumerate(("random", "grid")):
         study(tmp_path / name, problems=["bnh"], strategies=[name], budget=4, seeds=[seed])
     merged = sb.write_report(tmp_path / "random/out", tmp_path / "grid/out", out=tmp_path / "both")

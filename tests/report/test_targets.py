@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-import surrobench as sb
+from surrobench.report.sections import across
 
 pytest.importorskip("cocoex")
 
@@ -15,7 +15,8 @@ def test_a_suite_reports_the_share_of_its_51_targets_by_group(run_study):
     best = results.evaluations.groupby(["method", "problem", "seed"])["f"].min().reset_index()
     regret = best["f"] - [results.problems[each].optimum for each in best["problem"]]
     best["share"] = [np.mean([r <= 10 ** (2 - k / 5) for k in range(51)]) for r in regret]
-    table = sb.tables(results)["targets-reached"].frame.set_index("method")
+    *_, last = across.section(results)
+    table = last.frame.set_index("method")
     narrow = best[best["problem"].str.contains("f10")]
     for column, rows in (("all", best), ("ill-conditioned", narrow)):
         assert table[column].to_dict() == pytest.approx(

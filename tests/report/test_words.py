@@ -9,7 +9,10 @@ import surrobench as sb
 from surrobench.analysis.saving import savings
 from surrobench.report import words
 from surrobench.report.build import chapters
+from surrobench.report.table import Table
 from surrobench.report.terminal import ranking
+
+pytestmark = pytest.mark.usefixtures("no_figures")
 
 SOLVER = "def f(t):\n    return {'mass': t}\n"
 PROBLEM = """
@@ -88,7 +91,8 @@ def test_many_problems_lead_with_one_overview(run_study):
         "table",
     ]
     assert found["Problem: b8"][0] == sb.verdicts(results)[-1]
-    for table in sb.tables(results).values():  # a caption may not point outside its table
+    tables = [block for blocks in found.values() for block in blocks if isinstance(block, Table)]
+    for table in tables:  # a caption may not point outside its table
         assert not re.search(r"\b(files?|(drawn|rankings) (above|below))\b|\.csv", table.caption)
 
 

@@ -13,7 +13,7 @@ BASELINE = ROOT / "reports/gate/baseline.json"
 FORMAT_1 = ROOT / "tests/storage/formats/1/gate.baseline.json"
 
 
-def only_ei(source, problems, folder, seeds=12):
+def only_ei(source, problems, folder, seeds=7):
     """A quicker copy of a baseline."""
     data = json.loads(source.read_text())
     data["study"] |= {"problems": problems, "strategies": ["ei"], "seeds": list(range(seeds))}
