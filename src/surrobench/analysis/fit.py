@@ -79,10 +79,12 @@ def table_study(
     entry = {"name": f"{table_problem.__module__}:table_problem", "label": problem.name, **options}
     usual = (*SURROGATES, "co-kriging") if fidelity else SURROGATES
     surrogates = surrogates or (FIELD_SURROGATES if snapshots else usual)
+    name, path = problem.name, options["table"]
+    if isinstance(path, str) and Path(path.rpartition("#")[0] or path).is_dir():
+        name += "-fit"  # so that the default results folder is not the one being read
     study = Study(
-        name=problem.name, problems=[entry], surrogates=surrogates, seeds=[seed],
-        max_points=max_points,
-    )  # fmt: skip
+        name=name, problems=[entry], surrogates=surrogates, seeds=[seed], max_points=max_points
+    )
     return study, problem
 
 

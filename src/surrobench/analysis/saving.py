@@ -42,9 +42,12 @@ def baseline_of(results: OptimisationResults, ranked: Standings) -> str | None:
 
 
 def savings(results: OptimisationResults, ranked: Standings) -> dict[str, Saving]:
-    """Of each method that ran; none without a baseline that gains something in half its runs."""
+    """Of each method that ran; none without a baseline that gains something in half its runs.
+
+    Nor are there any on an emulator, whose draws differ from seed to seed and so share no target.
+    """
     baseline, contest = baseline_of(results, ranked), ranked.contest
-    if baseline is None:
+    if baseline is None or contest.drawn:
         return {}
     best = contest.among(results.fronts[["problem", "method", "seed", "evaluation"]])
     gained = best.loc[(best["method"] == baseline) & (best["evaluation"] > 0), "seed"]

@@ -147,7 +147,8 @@ class Sources:
             finally:
                 if failures:
                     reasons = "; ".join(f"{why} ({n:,})" for why, n in failures.most_common(3))
-                    self.tell(f"{failures.total():,} calls failed, most often with: {reasons}")
+                    failed = f"{failures.total():,} call{'s' * (failures.total() > 1)}"
+                    self.tell(f"{failed} failed, most often with: {reasons}")
 
     def _fit(self, region: Region, own: Source, size: int) -> list[Source]:
         rng = np.random.default_rng([self.seed, 1])

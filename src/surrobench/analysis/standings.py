@@ -158,7 +158,15 @@ def _by_measure(contest: Contest, runs: pd.DataFrame) -> Standings:
         return judge(contest)
     second = contest_of(runs, contest.labels, contest.tie_break)
     if max(_medians(contest).values(), default=None) == 0:  # the measure tells nothing
-        return judge(replace(second, raced=contest.raced, drawn=contest.drawn))
+        return judge(
+            replace(
+                contest,
+                measure=second.measure,
+                scores=second.scores,
+                higher_is_better=False,
+                tie_break=None,
+            )
+        )
     ran = runs[runs["status"] != "skipped"]
     return judge(contest, ran.groupby("method")[contest.tie_break].median().to_dict())
 

@@ -52,7 +52,9 @@ def _design(results: DesignResults) -> Iterator[str]:
         "middle": f"The middle of {front}, which has no knee," if size > 2 else f"One of {front}",
         "weights": f"Of {front}, the pick by the weights",
     }[results.picked_by]
-    if results.picked_by == "weights":
+    if size == 1 < len(problem.objectives):
+        which = "The only design on the front"
+    elif results.picked_by == "weights":
         which += f" ({settings(results.stored.manifest.study['weights'])})"
     call = f"call {design['evaluation']}" if design["evaluation"] else "a past result"
     noisy = results.history.noisy
@@ -75,7 +77,9 @@ def _design(results: DesignResults) -> Iterator[str]:
 def _infeasible(results: DesignResults) -> Iterator[str]:
     problem, history = results.problem, results.history
     if not len(history):
-        yield "No call has ended yet."
+        level = problem.fidelity
+        at = f" at {level.name} = {problem.dearest}" if level else ""
+        yield f"No call{at} has ended{' yet' * results.unfinished}, so no design is recommended."
         return
     yield "No design is known to be feasible, so none is recommended."
     violation = np.where(history.feasible, np.inf, history.violation)

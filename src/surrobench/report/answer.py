@@ -14,6 +14,7 @@ from surrobench.report.names import listed
 from surrobench.report.section import Finding
 from surrobench.report.table import Table
 from surrobench.results.accuracy import AccuracyResults
+from surrobench.storage.folder import UNFINISHED
 from surrobench.surrogates.validation import calibrate
 from surrobench.tabular.columns import beside
 
@@ -76,7 +77,8 @@ def held_out_table(results: AccuracyResults) -> pd.DataFrame:
 def _sentences(results: AccuracyResults, problem: Definition, output: Output) -> Iterator[str]:
     runs = results.runs[results.runs["output"] == output.name]
     if (choice := choices(results).get(output.name)) is None:
-        yield "No surrogate could be fitted."
+        waiting = (runs["reason"] == UNFINISHED).any()
+        yield "No surrogate has been fitted yet." if waiting else "No surrogate could be fitted."
     else:
         own = runs[(runs["method"] == choice.method) & (runs["status"] == "done")]
         stated = own[own["design"] == choice.test].iloc[0]

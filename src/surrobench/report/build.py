@@ -35,7 +35,7 @@ from surrobench.tabular.export import file_name, to_csv
 # Those of each kind of study. Each is the function `section` of a module in sections/.
 SECTIONS = {
     "optimisation": (
-        "ranking", "seeds", "variables", "progress", "fronts", "claims", "designs", "explorer",
+        "ranking", "seeds", "variables", "progress", "fronts", "explorer", "designs", "claims",
         "maps", "choices", "failures", "across",
     ),
     "accuracy": ("ranking", "seeds", "variables", "accuracy", "fields", "across"),

@@ -41,7 +41,9 @@ def how_scored(results: Results, ranked: Standings) -> Iterator[str]:
 
 
 def _noise(repeats: int, scored: bool) -> str:
-    if scored and not repeats:
+    if not (scored or repeats):
+        return "The simulator has noise."
+    if not repeats:
         return (
             "The simulator is noisy, and these runs are scored by their luckiest readings. Run the "
             "study again to score them on fresh repeats."
@@ -52,7 +54,9 @@ def _noise(repeats: int, scored: bool) -> str:
     )
 
 
-def crashes_and_failures(runs: pd.DataFrame, leader: str | None = None) -> Iterator[str]:
+def crashes_and_failures(
+    results: Results, runs: pd.DataFrame, leader: str | None = None
+) -> Iterator[str]:
     """Runs that crashed, found nothing or were skipped, and calls that failed."""
     ran = runs[runs["status"] != "skipped"]
     crashed = ran["status"] == "crashed"
@@ -67,10 +71,12 @@ def crashes_and_failures(runs: pd.DataFrame, leader: str | None = None) -> Itera
         rate = (calls["failures"] / calls["evaluations"]).fillna(0)
         shown = dict.fromkeys([leader or rate.idxmin(), rate.idxmax()])
         rates = [f"{percent(rate[method])} for {method}" for method in shown]
+        facts = (results.stored.manifest.problems[label] for label in ran["problem"].unique())
+        called = " or ".join(sorted({"emulator" if each.drawn else "simulator" for each in facts}))
         told.append(
-            f"Simulator calls that failed: {', and at most '.join(rates)}."
+            f"{called.capitalize()} calls that failed: {', and at most '.join(rates)}."
             if rate.any()
-            else "No simulator call failed."
+            else f"No {called} call failed."
         )
     if told:
         yield " ".join(told)

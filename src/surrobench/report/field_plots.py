@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from surrobench.metrics.errors import Z95
 from surrobench.metrics.prediction import r_squared
 from surrobench.report.chart import Axis, Chart, Layer, Panel, even_columns
 from surrobench.report.sections.residuals import diagonal
 from surrobench.report.style import COLOURS, Look, panels, short
 from surrobench.results.base import stack
+from surrobench.surrogates.validation import Conformal
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,7 +47,9 @@ def curves(samples: dict[str, Any], methods: dict[str, Look]) -> Chart:
         values, errors, missed = [], [], []
         for method, sample in samples.items():
             own = {key: np.array(each, float) for key, each in sample["curves"][name].items()}
-            error, band = own["predicted"] - own["true"], Z95 * own.get("std", np.nan)
+            error = own["predicted"] - own["true"]
+            interval = sample.get("interval", {"factor": np.nan})  # format 1 kept none
+            band = Conformal(**interval).half_widths(own.get("std", np.full(len(x), np.nan)))
             where = {"method": method, "x": x}
             values.append(where | {"y": own["predicted"]})
             errors.append(where | {"y": error, "low": error - band, "high": error + band})

@@ -17,18 +17,23 @@ def measure_of(results: Results, contest: Contest) -> str:
 
 
 def title(contest: Contest) -> str:
-    """The problem, then whatever else sets the contest apart: "branin, output f, size 20"."""
-    rest = (f"{key} {value}" for key, value in contest.labels.items() if key != "problem")
-    return ", ".join([contest.problem, *rest])
+    """Such as "branin", or "branin: f, lhs, 20 points"."""
+    return ": ".join(filter(None, [contest.problem, subtitle(contest)]))
+
+
+def subtitle(contest: Contest) -> str:
+    """What sets a comparison of surrogates apart from the others on its problem."""
+    words = {"output": "{}", "design": "{}", "size": "{} points"}
+    return ", ".join(words[k].format(v) for k, v in contest.labels.items() if k in words)
 
 
 def direction(contest: Contest) -> str:
     return "higher is better" if contest.higher_is_better else "lower is better"
 
 
-def settings(values: Mapping[str, Any]) -> str:
+def settings(values: Mapping[str, Any], digits: int = 10) -> str:
     return ", ".join(
-        f"{k} = {format(v, '.10g') if isinstance(v, float) else v}" for k, v in values.items()
+        f"{k} = {v:.{digits}g}" if isinstance(v, float) else f"{k} = {v}" for k, v in values.items()
     )
 
 

@@ -42,7 +42,7 @@ def _sentences(results: Results) -> Iterator[str]:
     cautions = Counter(each for ranked in every for each in _cautions(results, ranked))
     for sentence, n in cautions.most_common(NAMED):
         yield sentence if n == len(every) else f"On {n} of them: {sentence}"
-    yield from crashes_and_failures(results.runs)
+    yield from crashes_and_failures(results, results.runs)
     yield "Each problem's own verdict and notes open its chapter of the report."
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from surrobench.analysis.race import Record
+from surrobench.analysis.race import Race, Record
 from surrobench.analysis.standings import Standings
 from surrobench.report.digits import count, percent
 from surrobench.report.names import listed
@@ -19,11 +19,20 @@ CAPTION = (
 
 def sentences(ranked: Standings, brief: bool) -> Iterator[str]:
     """Who is left, what the race saved, and unless `brief` when and why each method was dropped."""
-    race, leader = ranked.race, str(ranked.leader)
+    race = ranked.race
     if len(race) < 2:
         return
-    seeds = max(each.seeds for each in race.values())
     unbeaten = [method for method in ranked.gaps if not race[method].dropped]
+    if ranked.contest.is_ended_race:
+        yield from _at_the_end(race, str(ranked.leader), unbeaten)
+    elif unbeaten:
+        yield f"Still in the race with {ranked.leader} so far: {listed(unbeaten)}."
+    for method in (method for method in ranked.gaps if race[method].dropped and not brief):
+        yield f"{method} was {_why_dropped(race[method])}."
+
+
+def _at_the_end(race: Race, leader: str, unbeaten: list[str]) -> Iterator[str]:
+    seeds = max(each.seeds for each in race.values())
     # In a report on some of the methods, another one may have ended their race.
     if cut_short := [method for method in unbeaten if race[method].seeds < seeds]:
         yield (
@@ -43,11 +52,9 @@ def sentences(ranked: Standings, brief: bool) -> Iterator[str]:
             f"The race took {runs:,} runs, {percent(runs / whole)} of those that give every method "
             f"its {seeds} seeds."
         )
-    for method in (method for method in ranked.gaps if race[method].dropped and not brief):
-        yield f"{method} was {why_dropped(race[method])}."
 
 
-def why_dropped(record: Record) -> str:
+def _why_dropped(record: Record) -> str:
     rivals = listed([method for method, _ in record.lost_to.most_common()], 3)
     return (
         f"dropped after {record.seeds} seeds: it lost {record.lost_to.total()} and won "

@@ -24,8 +24,13 @@ def pick(results: Results, ranked: Standings) -> str | None:
 
 def _defaults(results: Results, ranked: Standings) -> list[str]:
     """The methods that ran and are the default strategy, whatever their labels and surrogates."""
-    methods = _pilot(results, ranked)["methods"]
-    return [m for m in ranked.medians if (methods.get(m) or [])[:2] == ["--strategy", DEFAULT]]
+    return [method for method in _listed_defaults(results, ranked) if method in ranked.medians]
+
+
+def _listed_defaults(results: Results, ranked: Standings) -> list[str]:
+    """With those that are unfinished, skipped or left out of this report."""
+    methods = _pilot(results, ranked)["methods"].items()
+    return [method for method, words in methods if (words or [])[:2] == ["--strategy", DEFAULT]]
 
 
 def opening(results: Results, ranked: Standings) -> str:
@@ -34,7 +39,9 @@ def opening(results: Results, ranked: Standings) -> str:
         advice = f"Use {chosen}, which is clearly ahead of the default strategy, {DEFAULT}."
         otherwise = f"Keep to the default strategy, {DEFAULT}: no other is clearly ahead of it."
     else:
-        absent = f"the default strategy, {DEFAULT}, which this study did not run."
+        listed = _listed_defaults(results, ranked)
+        why = "has no result in this report" if listed else "this study did not run"
+        absent = f"the default strategy, {DEFAULT}, which {why}."
         advice = f"Of these, use {chosen}; it has not been compared with {absent}"
         otherwise = f"None of these is clearly ahead, so keep to {absent}"
     return f"This is a rehearsal on emulators of {calls}. {advice if chosen else otherwise}"
@@ -47,9 +54,9 @@ def how_to_go_on(results: Results, ranked: Standings) -> str:
     table = str(folder / pilot["table"])
     method = pilot["methods"].get(chosen) if chosen else []
     if pilot["problem"] is None or method is None:
+        given = f"the problem, {chosen} as the study has it," if chosen else "the problem"
         return (
-            f"To go on from the pilot's calls, give sb.optimise the problem, {chosen or DEFAULT} "
-            f"as the study has it, and start_from={table!r}."
+            f"To go on from the pilot's calls, give sb.optimise {given} and start_from={table!r}."
         )
     words = ["surrobench", "optimise", *pilot["problem"], "--budget", str(problems[label].budget)]
     words += [*method, *["--start-from", table] * (not pilot["kept"]), "--out", str(folder)]

@@ -50,7 +50,7 @@ def ranked_looks(
 
 def crowding(methods: int, bands: bool = True) -> str:
     """What a caption must add where there are too many methods to draw them all in full."""
-    some = " Only the first and the last method in colour have their bands."
+    some = " Only the best and the worst method in colour have their bands."
     grey = f" Methods past the first {DRAWN} are grey."
     return some * (bands and methods > BANDED) + grey * (methods > DRAWN)
 

@@ -74,7 +74,7 @@ def _sentences(results: Results, ranked: Standings, brief: bool) -> Iterator[str
             yield from calls_saved(results, ranked)
             yield from _false_front(runs)
     yield from how_scored(results, ranked)
-    yield from crashes_and_failures(runs, ranked.leader)
+    yield from crashes_and_failures(results, runs, ranked.leader)
     problem = ranked.contest.problem
     if ranked is next(s for s in standings(results) if s.contest.problem == problem):
         yield from facts.definition.notes
@@ -104,6 +104,8 @@ def _headline(results: Results, ranked: Standings, runs: pd.DataFrame) -> str:
         told = f"{leader} is best: its {measure}, {value}, is significantly ahead of every rival's"
     elif contest.drawn:
         told = f"No clear winner: {leader} is first by mean rank. Its {measure} is {value}"
+    elif any(_is_left_with_a_better_median(ranked, method) for method in ranked.race):
+        told = f"No clear winner: {leader} lasted longest in the race. Its {measure} is {value}"
     elif len(level) > 1:
         told = f"No clear winner: {listed(level)} tie on {measure}, {value}"
     else:
@@ -114,6 +116,12 @@ def _headline(results: Results, ranked: Standings, runs: pd.DataFrame) -> str:
     if ranked.winner:
         return f"With crashed runs ranked last ({crashes}), {told}."
     return f"{told}, with crashed runs ranked last ({crashes})."
+
+
+def _is_left_with_a_better_median(ranked: Standings, method: str) -> bool:
+    """In a report on some of the methods, another one may have ended its race."""
+    own, first = (ranked.contest.loss(ranked.medians[m]) for m in (method, str(ranked.leader)))
+    return bool(own < first) and not ranked.race[method].dropped
 
 
 def _false_front(runs: pd.DataFrame) -> Iterator[str]:

@@ -36,6 +36,7 @@ class Contest:
     folds: pd.DataFrame | None = None  # of cross-validation, a row a (seed, fold): not independent
     raced: bool = False  # methods got seeds only until they were beaten
     drawn: bool = False  # each seed ran on its own draw of an emulator
+    unfinished: bool = False  # some of its runs have not ended
 
     @property
     def problem(self) -> str:
@@ -44,6 +45,11 @@ class Contest:
     @property
     def name(self) -> str:
         return ", ".join(str(value) for value in self.labels.values())
+
+    @property
+    def is_ended_race(self) -> bool:
+        """Until a race ends, the method with the most seeds may only be the quickest."""
+        return self.raced and not self.unfinished
 
     def loss(self, scores: Any) -> Any:
         """Scores on the scale for tests, lower being better: log10 where ratios matter."""
@@ -54,16 +60,21 @@ class Contest:
     def precedence(self, method: str) -> tuple[float, float]:
         """What ranks a method before its median does, the lower being ahead.
 
-        In a race that is how long it lasted. Scores on different draws of an emulator do not
-        compare, so there it is the mean of its ranks within each seed.
+        In an ended race that is how long it lasted. Scores on different draws of an emulator do
+        not compare, so there it is the mean of its ranks within each seed.
         """
-        lasted = self.scores[method].count() if self.raced else 0
+        lasted = self.scores[method].count() if self.is_ended_race else 0
         return -lasted, self.mean_ranks[method] if self.drawn else 0
 
     @cached_property
     def mean_ranks(self) -> pd.Series:
+        """Over the seeds that all methods ran, since fewer rivals make a better rank.
+
+        An ended race compares only methods that lasted equally long, so there every seed counts.
+        """
         losses = pd.DataFrame(self.loss(self.scores.to_numpy()), columns=self.scores.columns)
-        return losses.rank(axis=1).mean()
+        shared = losses.dropna()
+        return (losses if self.is_ended_race or shared.empty else shared).rank(axis=1).mean()
 
     def among(self, runs: pd.DataFrame) -> pd.DataFrame:
         """The rows of a frame that belong to this contest."""

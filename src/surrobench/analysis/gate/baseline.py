@@ -122,8 +122,8 @@ def require_enough_seeds(baseline: Baseline, where: Path) -> None:
     seeds = min(len(scores) for c in baseline.contests for scores in c.scores.values() if scores)
     if seeds < (needed := seeds_needed(baseline.cells)):
         raise InputError(
-            f"{where}: with {seeds} seeds the gate could never fire; {baseline.cells} cells need "
-            f"at least {needed} seeds, and 20 are better (surrobench run --seeds 20)"
+            f"{where}: with so few seeds ({seeds}) the gate could never fail; this study needs at "
+            f"least {needed} seeds, and 20 are better (surrobench run --seeds 20)"
         )
 
 

@@ -212,7 +212,7 @@ function explorer(container, data) {
     parts.count.textContent = [`${within.size} of ${rows.length} designs`, ...limits].join("; ");
     parts.save.textContent = ticked.size
       ? `Save the ${ticked.size} ticked as CSV`
-      : `Save these ${within.size} as CSV`;
+      : `Save ${within.size === 1 ? "this one" : `these ${within.size}`} as CSV`;
     parts.save.disabled = !chosen().length;
   }
 

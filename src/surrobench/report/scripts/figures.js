@@ -56,7 +56,7 @@ function legend(methods) {
     { className: "all", disabled: true, onclick: () => show(() => true) },
     "Show all",
   );
-  document.getElementById("methods").append(...buttons, everyMethod);
+  document.getElementById("methods").append(element("small", {}, "Click to hide:"), ...buttons, everyMethod);
 }
 
 const compared = new Set([...figures.values()].flatMap((figure) => figure.methods));

@@ -7,6 +7,7 @@ import pandas as pd
 
 from surrobench.analysis.causes import Grid, grid
 from surrobench.analysis.leaders import COSTS, by_budget, by_cost
+from surrobench.core.fidelity import in_cost
 from surrobench.report.chart import Axis, Chart, Layer, Panel
 from surrobench.report.digits import column, percent
 from surrobench.report.names import listed, measure_of
@@ -48,11 +49,12 @@ def section(results: OptimisationResults) -> Iterator[Block]:
                 pd.DataFrame(crossed.shares.items(), columns=["cause", "share"]),
                 folded=True,
             )
+        by_level = f" {in_cost(problem)}" if (problem := results.problems[name]).levels else ""
         yield Table(
             f"leaders-by-budget-{name}",
             "Who leads at each budget",
             f"The best median {measure} after so many calls, with no test. These runs were "
-            "planned for the whole budget; one planned for less may do better.",
+            f"planned for the whole budget; one planned for less may do better.{by_level}",
             _leaders(by_budget(results, contest)).rename_axis("calls").reset_index(),
         )
         alone, together = (_leaders(by_cost(results, contest, n)) for n in (1, AT_ONCE))
@@ -64,7 +66,7 @@ def section(results: OptimisationResults) -> Iterator[Block]:
             "Every method gets a quarter more time than the budget's calls alone would take, and "
             f"pays for its own computing out of it. With {AT_ONCE} calls at once that time is "
             f"{AT_ONCE} times shorter, and only the calls of one round go side by side. The best "
-            f"median {measure} when time is up, with no test.",
+            f"median {measure} when time is up, with no test.{by_level}",
             alone.join(together),
         )
 

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PICKS = 5
+EMULATED = (
+    " Their outputs are emulated, and the best come from the seeds with optimistic emulators:"
+    " simulate a design before you rely on it."
+)
 _OUTLINES = "The outlines of these designs, as points in Selig format."
 _SCORED = (
     ' A "shape" file is the whole shape. A "scored" file is the section that gave these numbers,'
@@ -54,7 +58,7 @@ def picks(problem: Definition, best: pd.DataFrame) -> pd.DataFrame:
 
 
 def section(results: OptimisationResults) -> Iterator[Block]:
-    for name, _, _ in optimised(results):
+    for name, ranked, _ in optimised(results):
         fronts = results.fronts[results.fronts["problem"] == name]
         if fronts.empty:
             continue
@@ -62,7 +66,7 @@ def section(results: OptimisationResults) -> Iterator[Block]:
         problem = results.problems[name]
         best = best_designs(problem, fronts)
         picked = picks(problem, best)
-        yield _table(name, problem, best, picked)
+        yield _table(name, problem, best, picked, ranked.contest.drawn)
         designs = picked[[each.name for each in problem.variables]].to_dict("index")
         if outline := problem.outline:
             yield Text(_OUTLINES + _SCORED * isinstance(outline, CutOutline))
@@ -93,7 +97,9 @@ def draw_design(problem: Definition, design: Design, figure: "Figure") -> None:
     problem.draw(figure, design)
 
 
-def _table(name: str, problem: Definition, best: pd.DataFrame, picked: pd.DataFrame) -> Table:
+def _table(
+    name: str, problem: Definition, best: pd.DataFrame, picked: pd.DataFrame, emulated: bool
+) -> Table:
     others = [each for each in problem.outputs if not each.goal and not each.shape]
     shown: list[Any] = [*problem.objectives, *problem.space.variables, *others]
     frame = best[["method", "seed", "evaluation", *(each.name for each in shown)]].copy()
@@ -105,6 +111,7 @@ def _table(name: str, problem: Definition, best: pd.DataFrame, picked: pd.DataFr
         if several
         else "Each method's best feasible design over all its seeds, so better than is typical."
     )
+    caption += EMULATED * emulated
     if units := [f"{each.name} in {each.unit}" for each in shown if each.unit]:
         caption += f" Units: {', '.join(units)}."
     if problem.constants:

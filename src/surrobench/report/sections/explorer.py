@@ -11,7 +11,7 @@ from surrobench.core.types import Array
 from surrobench.metrics.pareto import front_of
 from surrobench.report.chart import Axis, axis_of, places
 from surrobench.report.section import Block, Explorer, chapter_of
-from surrobench.report.sections.designs import best_designs, picks
+from surrobench.report.sections.designs import EMULATED, best_designs, picks
 from surrobench.report.sections.progress import optimised
 from surrobench.report.style import COLOURS, GREY, Look, ranked_looks
 from surrobench.results.optimisation.quality import objectives
@@ -44,6 +44,7 @@ def section(results: OptimisationResults) -> Iterator[Block]:
             caption = "The front that each method found over all its runs."
         else:
             kept, caption = np.arange(len(fronts)), "The best design of each run."
+        caption += EMULATED * ranked.contest.drawn
         others = fronts.iloc[kept[np.argsort(losses[kept, 0], kind="stable")]]
         designs = pd.concat([best, others])
         designs = designs[~designs.duplicated(["method", "seed", *_names(problem.variables)])]
@@ -56,7 +57,7 @@ def section(results: OptimisationResults) -> Iterator[Block]:
         axes, pair = _axes(problem, shown, Axis("no."), shown.index)
         yield Explorer(
             f"chosen-designs-{name}",
-            f"{caption} Nos. 1 to {len(best)} are those of the best designs.{cut}",
+            f'{caption} Those up to no. {len(best)} are in the table "Best designs".{cut}',
             frame, axes, pair, shown["method"], ranked_looks(results, ranked),
             _outlines(problem, shown), shown.index.get_loc(picked[len(picked) // 2]),
             folded=len(results.problems) > UNFOLDED,

@@ -36,7 +36,7 @@ def section(results: OptimisationResults) -> Iterator[Block]:
             f"failures-{name}",
             "Failed calls",
             "Over all seeds, beside the quality that the method still reached. A failed call "
-            "costs as much as any other.",
+            "costs as much as one that succeeds.",
             frame,
         )
         yield Text("Each failed call is in evaluations.csv.")

@@ -63,7 +63,7 @@ def _errors(name: str, output: str, runs: pd.DataFrame, unit: str) -> Table:
         "test runs, and regression the rest; their squares add up to that of the RMSE in each set. "
         "At the peak: the RMS error of each run's largest value. Relative: RMSE over the test "
         "runs' own variation, so that their mean would score 1. Coverage: the share of values "
-        "inside the 95 % band.",
+        "within 1.96 of the model's own standard deviations, which should be 0.95.",
         frame,
         better=dict.fromkeys(("RMSE", "at the peak", "largest"), "min"),
         within=keys,
@@ -86,9 +86,10 @@ def _plots(
         yield Plot(
             f"histories-{name}",
             f"A test run of {output}",
-            "The simulation with each method's prediction, and their errors. A method's 95 % band, "
-            "if it has one, should hold zero. A dotted line is the error that its modes would "
-            "leave with exact coefficients." + crowding(len(samples)),
+            "The simulation with each method's prediction, and their errors. A band is the 95 % "
+            "interval that the method's errors on all test runs set, and should mostly hold zero. "
+            "A dotted line is the error that its modes would leave with exact coefficients."
+            + crowding(len(samples)),
             field_plots.curves(samples, methods),
         )
     if "training" in best:

@@ -11,6 +11,7 @@ from surrobench.analysis.standings import Standings
 from surrobench.core.definition import Definition
 from surrobench.core.types import Array
 from surrobench.report.chart import Axis, Chart, Layer, Panel, axis_of
+from surrobench.report.names import settings
 from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.sections.designs import best_designs, picks
 from surrobench.report.sections.progress import optimised
@@ -88,7 +89,10 @@ def _attainment(
     if problem.outline:
         designs = picks(problem, best_designs(problem, fronts))
         x, y = objectives(problem, designs).T
-        layers.append(Layer("ring", {"x": x, "y": y, "text": designs.index.astype(str)}, size=1.2))
+        values = designs[[each.name for each in problem.space.variables]].to_dict("records")
+        notes = [settings(each, digits=4) for each in values]
+        rings = {"x": x, "y": y, "text": designs.index.astype(str), "note": notes}
+        layers.append(Layer("ring", rings, size=1.2))
         panels.insert(0, _shapes(problem, designs.iloc[np.argsort(x)]))
     return Chart(panels, methods)
 

@@ -12,6 +12,7 @@ import pandas as pd
 from surrobench.core.definition import Definition
 from surrobench.core.errors import Unsuitable
 from surrobench.report.chart import axis_of
+from surrobench.report.digits import count
 from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.sections.fronts import median_seed
 from surrobench.report.sections.progress import optimised
@@ -49,7 +50,9 @@ def section(results: OptimisationResults) -> Iterator[Block]:
             + (models[method] if own else "gp, which may not be that method's own model,")
             + " fitted afresh to its first calls. Above, the predicted "
             f"{problem.objectives[0].name}; below, its standard deviation, the root of the "
-            "variance. Dots are the calls so far, and crosses those that failed.",
+            "variance. Dots are the calls so far, and crosses those that failed."
+            + " Only calls at the dearest level count here."
+            * bool(problem.levels),
             partial(_draw, problem, own or "gp", calls),
             height=4.6,
             detail=True,
@@ -113,7 +116,7 @@ def _draw(problem: Definition, entry: Any, calls: pd.DataFrame, figure: "Figure"
             if j:
                 axes.set_xlabel(textwrap.fill(axis_of(across).label, 40))
             else:
-                axes.set_title(f"after {stage} calls" + ": too few" * (stage not in maps))
+                axes.set_title(f"after {count(stage, 'call')}" + ": too few" * (stage not in maps))
         row[0].set_ylabel(textwrap.fill(axis_of(up).label, 40))
         if maps:
             figure.colorbar(

@@ -67,8 +67,8 @@ def _indices(
         f"indices-{problem}",
         "Quality of the fronts",
         "Medians over seeds, in normalised objectives; bold is best, italic worst. Hypervolume "
-        "(the hyperarea) and IGD+ measure nearness to the true front. ONVGR is a method's share "
-        "of the front of all methods, spacing the unevenness of its points, and spread their "
+        "(the hyperarea) and IGD+ measure nearness to the reference front. ONVGR is a method's "
+        "share of the front of all methods, spacing the unevenness of its points, and spread their "
         "extent. * depends on which rivals ran.",
         medians(runs, ranked, list(INDICES)).rename(columns=names).reset_index(),
         better={names[key]: better for key, (_, better) in INDICES.items()},
@@ -104,7 +104,7 @@ def _effort(
             f"{baseline_of(results, ranked)} reach, {number(next(iter(saved.values())).target)}. "
             "Calls to target is the call by which half of a method's runs have reached it, and a "
             "dash means never. From six seeds on, low and high are the saving's 95 % bootstrap "
-            "interval."
+            "interval, which has no low end if the method might never get there."
         )
     return Table(f"effort-{problem}", "Effort, and calls saved", caption, frame.reset_index())
 

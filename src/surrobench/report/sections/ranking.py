@@ -8,9 +8,8 @@ from surrobench.analysis.standings import Standings, standings, summary
 from surrobench.metrics.median import median_interval
 from surrobench.report import overview, race
 from surrobench.report.digits import number
-from surrobench.report.names import direction, measure_of
+from surrobench.report.names import direction, measure_of, subtitle
 from surrobench.report.section import Block, Chapter, chapter_of
-from surrobench.report.sections.seeds import conditions
 from surrobench.report.table import Table
 from surrobench.report.verdict import verdict, verdicts
 from surrobench.results.base import Results
@@ -92,7 +91,7 @@ def ranking_table(results: Results, ranked: Standings) -> Table:
         columns.append(frame["note"])
     return Table(
         f"ranking-{contest.name}",
-        "Ranking" if len(contest.labels) == 1 else f"Ranking for {conditions(contest)}",
+        "Ranking" if len(contest.labels) == 1 else f"Ranking for {subtitle(contest)}",
         caption,
         pd.concat(columns, axis=1).reset_index(drop=True),
         better={median: "max" if contest.higher_is_better else "min"},

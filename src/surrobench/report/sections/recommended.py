@@ -31,7 +31,7 @@ def section(results: DesignResults) -> Iterator[Block]:
     if len(failed := results.evaluations.query("failure != ''")):
         kinds = failed["failure"].map(lambda reason: Call({}, failure=reason).kind)
         groups = failed.groupby(kinds, sort=False)["failure"].agg(calls="size", example="first")
-        caption = "By kind. A failed call costs as much as any other."
+        caption = "By kind. A failed call costs as much as one that succeeds."
         yield Table("failures", "Failed calls", caption, groups.nlargest(MAX_ROWS, "calls"))
         yield Text("Each failed call is in evaluations.csv.")
 
@@ -82,12 +82,13 @@ def _table(results: DesignResults) -> Table:
             frame,
             digits=6,
         )
+    past = " Evaluation 0 is a past result." * bool((frame["evaluation"] == 0).any())
     picked = int(frame["recommended"].argmax())
     spread = np.linspace(0, len(frame) - 1, MAX_ROWS // 3).round().astype(int)
     first = [frame.columns[-1], "evaluation", *(each.name for each in problem.objectives)]
     frame = frame[[*first, *(name for name in frame if name not in first)]]
     return Table(
-        "front", "Designs on the front", f"Evaluation 0 is a past result.{noisy}",
+        "front", "Designs on the front", f"Each is a different trade-off.{past}{noisy}",
         frame.assign(recommended=np.where(frame["recommended"], "yes", "")), digits=4,
         typeset=sorted({*spread.tolist(), picked}),
     )  # fmt: skip

@@ -8,7 +8,7 @@ import pandas as pd
 
 from surrobench.analysis.standings import Standings, standings
 from surrobench.report.chart import Axis, Chart, Layer, Panel, axis_of
-from surrobench.report.names import direction, measure_of
+from surrobench.report.names import direction, measure_of, subtitle
 from surrobench.report.section import Block, Plot, chapter_of
 from surrobench.report.style import INK, looks
 from surrobench.results.base import Contest, Results
@@ -32,12 +32,6 @@ def score_axis(results: Results, contest: Contest) -> Axis:
     if contest.measure == "best":
         name = axis_of(results.stored.problem(contest.problem).objectives[0]).label
     return Axis(name, log=contest.floor is not None)
-
-
-def conditions(contest: Contest) -> str:
-    """What sets a comparison of surrogates apart from the others on its problem."""
-    words = {"output": "{}", "design": "{}", "size": "{} points"}
-    return ", ".join(words[k].format(v) for k, v in contest.labels.items() if k in words)
 
 
 def _scores(contest: Contest) -> tuple[pd.DataFrame, str]:
@@ -89,4 +83,4 @@ def _panel(results: Results, ranked: Standings) -> Panel:
     medians = {"x": x, "y": y - 0.38, "x2": x, "y2": y + 0.38, "method": methods}
     layers = [Layer("dot", dots), Layer("link", medians, colour=INK, size=1.2)]
     axes = score_axis(results, contest), Axis(levels=names)
-    return Panel(layers, *axes, conditions(contest), 0.8 + 0.27 * len(methods))
+    return Panel(layers, *axes, subtitle(contest), 0.8 + 0.27 * len(methods))

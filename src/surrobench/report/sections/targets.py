@@ -16,8 +16,8 @@ from surrobench.results.optimisation.results import OptimisationResults
 
 ALL = "all"
 _COCO = "A problem of COCO's with one objective has its 51 targets, regrets from 100 down to 1e-8. "
-_OTHERS = (
-    "Any other has five: regrets a factor of ten apart, or 50 to 99 % of the reference front's "
+_FIVE = (
+    "regrets a factor of ten apart, or 50 to 99 % of the reference front's "
     "hypervolume. With no known optimum or front they come from the best of all runs, and depend "
     "on the rivals."
 )
@@ -53,12 +53,14 @@ def blocks(results: OptimisationResults, methods: list[str]) -> Iterator[Block]:
     efforts = {each.effort for each in results.problems.values()}
     unit = efforts.pop() if len(efforts) == 1 else "cost, in calls of the dearest level"
     x = Axis("calls a variable" if in_suite else unit, log=True)
+    some_in_suite = any(each.group for each in reached(results))
+    how_many = f"{_COCO}Any other has five" if some_in_suite else "Each problem has five targets"
     grey = crowding(len(methods), bands=False)
     yield Plot(
         "targets-solved",
         "Targets reached against calls",
         "The share of all targets that the runs have reached, over all problems (the run-time "
-        f"ECDF); higher is better. {_COCO}{_OTHERS}{grey}",
+        f"ECDF); higher is better. {how_many}: {_FIVE}{grey}",
         Chart([_panel("", shares[ALL], x, 3.6)], drawn),
     )
     if groups := [_panel(name, each, x, 2.4) for name, each in shares.items() if name != ALL]:

@@ -34,5 +34,5 @@ def section(results: Results) -> Iterator[Block]:
 def _values(variable: Variable) -> str:
     if variable.choices:
         return ", ".join(map(str, variable.choices))
-    held = "" if variable.held is None else f"; held at {variable.held:.10g} to optimise"
+    held = "" if variable.held is None else f"; held at {variable.held:.10g} while optimising"
     return f"{variable.low:.10g} to {variable.high:.10g}{held}"

@@ -74,7 +74,8 @@ def read(stored: Stored, instead: Sequence[StoredRun] = ()) -> OptimisationResul
                 problem, [r.scored for r in runs if r.status == "done"]
             )
         contest, parts = _score(problem, runs, facts.budget or 0, scales.get(label))
-        contests.append(replace(contest, raced=facts.raced, drawn=facts.drawn))
+        waiting = any(run.status == "skipped" and run.reason == UNFINISHED for run in runs)
+        contests.append(replace(contest, raced=facts.raced, drawn=facts.drawn, unfinished=waiting))
         for name, part in parts.items():
             frames.setdefault(name, []).append(part)
     joined = {

@@ -60,8 +60,6 @@ def table_problem(
         frame, name = table, "table"
     else:
         frame, name = _read(Path(table), bool(snapshots)), Path(table).stem
-        if Path(str(table).rpartition("#")[0] or table).is_dir():
-            name += "-fit"  # so that the default results folder is not the one being read
     for column, levels in ({} if fidelity else frame.attrs.get(FIDELITY, {})).items():
         made = [each for each in levels if (frame[column] == each).any()]  # in a results folder
         fidelity = {column: made} if len(made) > 1 else None
