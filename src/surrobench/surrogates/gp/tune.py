@@ -20,6 +20,7 @@ OBLIQUE_GAIN, OBLIQUE_GAIN_PER_INPUT = 2, 1.5  # what it must gain to be kept. A
 # A fit is made again from a smooth start if its noise is below this share of the data's deviation,
 # and yet it has not found the response to be exact and smooth.
 NEARLY_EXACT, EXACT_LOG_NUGGET, SMOOTH_LOGIT = 0.06, -18, -6
+SMOOTH_POINTS_PER_INPUT = 8  # fewer are matched by a smooth model whatever the response
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +66,8 @@ def tune_from_smooth(X: Array, H: Array, u: Array, first: Tuned) -> Tuned:
     """
     prior, at, theta = first.prior, first.prior.layout, first.theta
     is_smooth = theta[at.log_nugget] < EXACT_LOG_NUGGET and theta[at.logit_roughness] < SMOOTH_LOGIT
-    if is_smooth or len(u) > SUBSAMPLE_ABOVE or first.loss.noise_share > NEARLY_EXACT:
+    sized = SMOOTH_POINTS_PER_INPUT * X.shape[1] <= len(u) <= SUBSAMPLE_ABOVE
+    if is_smooth or not sized or first.loss.noise_share > NEARLY_EXACT:
         return first
     start = prior.mean.copy()
     start[at.log_lengths] += 1
