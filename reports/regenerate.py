@@ -12,6 +12,7 @@ import argparse
 import re
 import runpy
 import sys
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -74,7 +75,7 @@ def publish(name, studies):
             (folder / picture).write_bytes(render(plot)[0])
             text = f"![{plot.title}]({picture})\n\n**{plot.title}.** {plot.caption}\n"
         else:
-            text = find(key, Table).to_markdown()
+            text = replace(find(key, Table), meanings={}).to_markdown()  # the page explains them
         return f"<!-- {slot[1]} -->\n\n{text}\n<!-- end -->"
 
     page = folder / "README.md"

@@ -26,6 +26,7 @@ class Skopt(Peer):
     """
 
     requires: ClassVar[dict[str, str]] = {"scikit-optimize": "0.10.2"}
+    fit_noise: bool = False  # even on an exact simulator, as `gp_minimize` does by default
 
     several_objectives = False
     takes_constraints = False
@@ -54,7 +55,7 @@ class Skopt(Peer):
                     acq_func="EI",
                     x0=axes.from_unit(history.X[~history.failed]),
                     y0=history.F[~history.failed, 0].tolist(),
-                    noise="gaussian" if oracle.noisy else 1e-10,  # as its manual advises
+                    noise="gaussian" if oracle.noisy or self.fit_noise else 1e-10,  # see its manual
                     n_initial_points=0,
                     n_calls=PROPOSALS_PER_CALL * oracle.remaining,
                     random_state=int(rng.integers(2**31)),
