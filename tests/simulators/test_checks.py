@@ -240,3 +240,12 @@ def test_a_check_never_breaks_a_rule_that_was_added_since(bench):
     new = [json.loads(line) for line in log.read_text().splitlines()[lines:]]
     assert any(each.get("check") for each in new)
     assert all(0.4 <= each["design"]["x"] <= 0.6 for each in new if "design" in each)
+
+
+def test_two_problems_with_one_solver_share_a_new_log_without_planning_again(bench, capsys):
+    function(bench, "return x")
+    problems = [{"name": str(bench.folder / "problem.toml"), "label": each} for each in "ab"]
+    study = sb.Study(problems=problems, strategies=["random"], budget=3, seeds=1)
+    sb.run(study, bench.results, jobs=1, report=False)
+    assert "Planning again" not in capsys.readouterr().err
+    assert len(bench.lines()) == 3 + 2

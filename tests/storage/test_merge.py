@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 import surrobench as sb
+from surrobench.storage.merge import merged_manifest
 
 COMMON = {"problems": ["branin"], "strategies": ["random"], "budget": 8, "seeds": 2}
 
@@ -30,3 +31,10 @@ def test_runs_that_are_not_comparable_are_refused(run_study, tmp_path, change, m
     run_study("b", **COMMON | change)
     with pytest.raises(sb.InputError, match=message):
         sb.write_report(tmp_path / "a", tmp_path / "b", out=tmp_path / "all")
+
+
+def test_runs_of_a_race_keep_its_test_whichever_folder_comes_first(run_study):
+    plain = run_study("a", **COMMON).stored
+    raced = run_study("b", **COMMON | {"strategies": ["grid"], "race": True}).stored
+    for sources in ([plain, raced], [raced, plain]):
+        assert merged_manifest(sources).problems["branin"].raced

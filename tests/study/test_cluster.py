@@ -213,3 +213,17 @@ def test_a_future_raises_the_works_error_and_leaving_ends_unfinished_work(cluste
         remote.submit(endless)
         assert eventually((tmp_path / "pid").exists)
     assert eventually(lambda: not psutil.pid_exists(int((tmp_path / "pid").read_text())))
+
+
+def test_a_pilots_true_calls_are_made_on_the_cluster(cluster, tmp_path):
+    def function(designs):
+        return {"y": designs["x"], "pid": [os.getpid()] * len(designs["x"])}
+
+    problem = sb.Problem(
+        "p", [sb.Variable("x")], [sb.Output("y", "min"), sb.Output("pid")], function
+    )
+    study = sb.Study(problems=[problem], strategies=["random"], budget=1, seeds=1, pilot=6)
+    sb.run(study, tmp_path, scheduler=cluster.scheduler_address, report=False)
+    calls = pd.read_csv(tmp_path / "pilot-p.csv")
+    assert len(calls) == 6 and calls["y"].equals(calls["x"])
+    assert os.getpid() not in calls["pid"].tolist()

@@ -1,4 +1,5 @@
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,7 +8,10 @@ import pytest
 import surrobench as sb
 from surrobench.analysis.gate.baseline import write_baseline
 from surrobench.analysis.gate.check import run_gate
+from surrobench.storage.folder import open_folder
+from surrobench.storage.merge import merged_manifest
 from surrobench.study.runner import dry_run
+from surrobench.tabular.reader import read_table
 
 SOLVER = """
 from pathlib import Path
@@ -135,3 +139,18 @@ def test_a_study_on_draws_passes_its_own_baseline(study, kind, tmp_path):
     baseline = write_baseline(results, file := tmp_path / "baseline.json")
     assert bool(baseline.problems["part"].probes) == (kind == "table")
     assert run_gate(file, 1, quiet=True)
+
+
+def test_emulated_answers_are_not_taken_for_past_results(study):
+    results = run(study)
+    results.evaluations.to_csv("out/evaluations.csv", index=False)
+    with pytest.raises(sb.InputError, match=r"emulated.*pilot-part\.csv"):
+        sb.suggest("part.toml", "out")
+    assert len(read_table("out", shared_calls_once=False)) == len(results.evaluations)  # to score
+
+
+def test_rehearsals_with_other_seeds_are_merged_though_their_draws_differ(study):
+    for seed in (0, 1):
+        run(study.changed(strategies=["grid"], seeds=[seed]), str(seed))
+    merged = merged_manifest([open_folder(Path(name)) for name in "01"])
+    assert [each.labels["seed"] for each in merged.runs] == [0, 1]

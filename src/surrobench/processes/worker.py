@@ -19,6 +19,7 @@ from surrobench.processes.program import Tree
 from surrobench.processes.serve import READY, pack, unpack
 from surrobench.processes.waiting import wait_until
 
+DIED = "its process died: a segmentation fault, a forced exit or too little memory"
 _START = (
     "import os, pickle, sys; requests = open(os.dup(0), 'rb'); "
     "sys.path[:], sys.argv[:] = pickle.load(requests); "

@@ -23,6 +23,7 @@ from surrobench.surrogates.spacing import box_points
 from surrobench.surrogates.tuning import subsample
 from surrobench.surrogates.validation import Validated, validate
 from surrobench.tabular.columns import find_column, legal_rows, read_designs
+from surrobench.tabular.evaluations import without_cheaper_levels
 from surrobench.tabular.failures import penalty_rows
 from surrobench.tabular.flags import run_states
 from surrobench.tabular.reader import read_table
@@ -146,9 +147,11 @@ def _read(
     The failed runs come last, with NaN in every output.
     """
     stated = [each for each in variables if isinstance(each, Variable)]
-    notes: list[str] = []
+    names = [each.name if isinstance(each, Variable) else each["name"] for each in variables]
+    table, notes = without_cheaper_levels(table, names)
     if stated:
-        table, notes = legal_rows(Definition("", tuple(stated), tuple(outputs)), table)
+        table, changes = legal_rows(Definition("", tuple(stated), tuple(outputs)), table)
+        notes += changes
     inputs, choices = {}, []
     for each in variables:
         if isinstance(each, Mapping):

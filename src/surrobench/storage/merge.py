@@ -33,7 +33,8 @@ def merged_manifest(sources: Sequence[Stored]) -> Manifest:
             owner = problems.setdefault(label, source)
             if difference := _difference(problem, owner.manifest.problems[label]):
                 raise refuse(owner, source, f"problem {label!r} has {difference}")
-            if owner is not source and _answers_differ(owner, source, label):
+            # Draws of an emulator differ by seed, and the fingerprint covers its table.
+            if owner is not source and not problem.drawn and _answers_differ(owner, source, label):
                 raise refuse(owner, source, f"the simulator of {label!r} gave them other answers")
         for run in source.manifest.runs:
             method = json.dumps(run.labels | {"seed": None})
@@ -47,13 +48,18 @@ def merged_manifest(sources: Sequence[Stored]) -> Manifest:
         for each in manifests
         for name in each.versions
     }
+    # Seeds that a race cut short suit only the race's own test, whichever folder came first.
+    raced = {label for m in manifests for label, each in m.problems.items() if each.raced}
     return replace(
         first.manifest,
         study={"name": " + ".join(dict.fromkeys(each.study["name"] for each in manifests))}
         | {k: [e for m in manifests for e in m.study.get(k, ())] for k in _METHODS},
         command="\n".join(dict.fromkeys(each.command for each in manifests)),
         versions=versions,
-        problems={label: owner.manifest.problems[label] for label, owner in problems.items()},
+        problems={
+            label: replace(owner.manifest.problems[label], raced=label in raced)
+            for label, owner in problems.items()
+        },
         runs=list(runs.values()),
         key="",
     )

@@ -1,6 +1,6 @@
 """A problem of a study: its hashes, and where its calls are kept."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ from surrobench.storage.calls import Draw, open_log
 from surrobench.storage.manifest import RecordedProblem, definition_facts, to_json
 from surrobench.study.entry import Entry, build_problem, is_problem_file, parse_entries, parse_entry
 from surrobench.surrogates import SURROGATES
+from surrobench.tabular.location import locate_table
 
 if TYPE_CHECKING:  # a worker needs no pydantic
     from surrobench.study.spec import Study
@@ -122,6 +123,18 @@ def cases_of(study: "Study") -> list[Case]:
     return [case_of(entry) for entry in parse_entries("problem", listed, study.base)]
 
 
+def all_kept_in(cases: Sequence[Case], folder: Path) -> list[Case]:
+    """Problems that share a simulator share its log, and so must agree on a new log's revision."""
+    revisions: dict[str, str] = {}
+    found = []
+    for case in (each.kept_in(folder) for each in cases):
+        if case.kept:
+            revision = revisions.setdefault(case.identity, case.revision)
+            case = replace(case, kept=replace(case.kept, revision=revision))
+        found.append(case)
+    return found
+
+
 def _members(written: Any) -> list[Any]:
     if not (isinstance(written, Mapping) and "suite" in written and "name" not in written):
         return [written]
@@ -162,7 +175,10 @@ def _emulator_digest(entry: Entry) -> str:
         return ""
     file = (entry.base / entry.source).resolve()
     keys = _file_keys(entry)
-    if not (table := file.parent / str(keys.get("table", ""))).is_file():
+    if (
+        "table" not in keys
+        or not (table := locate_table(file.parent / str(keys["table"])).file).is_file()
+    ):
         return ""
     with entry.blamed():
         model = parse_entry("surrogate", keys.get("surrogate", "gp"), file.parent).code(SURROGATES)

@@ -23,7 +23,7 @@ from surrobench.study.worker import perform_in_worker
 T = TypeVar("T")
 UNCAPPED = 1024  # calls in flight when --jobs is not given
 GRACE_SECONDS = 20  # with no worker, which is time for one to be restarted
-_RESUME = "Finished calls are kept, and the same command goes on."
+RESUME = "Finished calls are kept, and the same command goes on."
 
 
 def run_on_cluster(tasks: Sequence[Task], folder: Path, jobs: int | None, address: str) -> None:
@@ -121,7 +121,7 @@ class Cluster:
         future: Future[T] = Future()
         future.set_running_or_notify_cancel()
         if self._client.status != "running":
-            raise Interrupted(f"the Dask scheduler has gone. {_RESUME}")
+            raise Interrupted(f"the Dask scheduler has gone. {RESUME}")
         self._pending[future] = remote = self._client.submit(self._checked, request, pure=False)
         # In a thread of its own: fetching a result blocks if its worker has just died.
         settle = threading.Thread(target=self._settle, args=(future, remote), daemon=True)
@@ -148,7 +148,7 @@ class Cluster:
             elif time.monotonic() - last_seen > GRACE_SECONDS:
                 for future in list(self._pending):
                     with suppress(InvalidStateError):
-                        future.set_exception(Interrupted(f"every Dask worker has gone. {_RESUME}"))
+                        future.set_exception(Interrupted(f"every Dask worker has gone. {RESUME}"))
             elif not warned and not closed.is_set():
                 print(f"No worker is left; waiting {GRACE_SECONDS} s for one.", file=sys.stderr)
                 warned = True
@@ -162,7 +162,7 @@ def _result(remote: Any) -> Any:
     except KilledWorker:
         raise NoAnswer from None
     except (CancelledError, OSError) as error:
-        raise Interrupted(f"the Dask cluster has dropped the work: {error}. {_RESUME}") from None
+        raise Interrupted(f"the Dask cluster has dropped the work: {error}. {RESUME}") from None
     if isinstance(reply, str):
         raise InputError(f"a worker {reply}")
     try:

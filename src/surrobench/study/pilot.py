@@ -1,22 +1,29 @@
 """A pilot: a few true calls, to which the emulators that a study rehearses on are fitted."""
 
 from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from surrobench.core.errors import InputError, Unsuitable
+from surrobench.core.errors import InputError, Interrupted, Unsuitable
 from surrobench.core.problem import Problem
-from surrobench.core.types import Array, Columns
+from surrobench.core.types import Array, Columns, Design
 from surrobench.designs.space_filling import sobol
+from surrobench.processes.worker import DIED, NoAnswer
 from surrobench.simulators.lookup import Lookup
+from surrobench.simulators.solver import rows_of
 from surrobench.storage.files import write_files
 from surrobench.study.case import Case, Simulate
 from surrobench.study.checked import checked
+from surrobench.study.cluster import RESUME
+from surrobench.study.design.slots import open_slots, pay
 from surrobench.study.optimisation.go_on import pilot_file
 from surrobench.study.optimisation.plan import past_results
+from surrobench.study.runner import count_jobs
 from surrobench.study.spec import Study
 from surrobench.tabular.export import to_csv
 
@@ -36,20 +43,36 @@ class Pilot:
     def size(self) -> int:
         return _rows(self.designs)
 
-    def unpaid(self) -> int:
-        """How many of its designs the folder does not hold yet."""
+    def unpaid(self) -> list[Design]:
+        """Those of its designs that the folder does not hold yet."""
         if not (kept := self.case.kept):
-            return self.size
+            return rows_of(self.designs)
         lookup = Lookup(kept.preview(self.case.problem()), "", STREAM)
-        return list(map(lookup.find, lookup.requests(self.designs))).count(None)
+        return [each[0] for each in lookup.requests(self.designs) if not lookup.find(each)]
 
     def cost(self) -> str:
-        new, given = self.unpaid(), _rows(self.past)
+        new, given = len(self.unpaid()), _rows(self.past)
         sources = {"are kept": self.size - new, "come from start_from": given}
         free = ", ".join(f"{count:,} {what}" for what, count in sources.items() if count)
         checks = " Each new kind of failure is checked with 2 more." * bool(new and self.case.kept)
         free = f" ({free})" * bool(free)
         return f"{self.case.label}: the pilot makes {new:,} true calls{free}.{checks}"
+
+    def pay_on_cluster(self, folder: Path, jobs: int | None, scheduler: str) -> None:
+        """Make the calls that are lacking on a Dask cluster, so that `calls` finds them kept."""
+        if not (self.case.kept and (designs := self.unpaid())):
+            return
+        with open_slots(self.case.problem(), folder, jobs, scheduler) as slots:
+            in_flight: set[Future[Any]] = set()
+            while designs or in_flight:
+                while designs and len(in_flight) < slots.count():
+                    in_flight.add(slots.submit(pay, self.case, designs.pop(0), STREAM))
+                done, in_flight = wait(in_flight, return_when=FIRST_COMPLETED)
+                try:
+                    for each in done:
+                        each.result()
+                except NoAnswer:
+                    raise Interrupted(f"a call of the pilot ended, as {DIED}. {RESUME}") from None
 
     def calls(self, jobs: int) -> pd.DataFrame:
         """Pay for what is lacking. A row a call: the variables, the outputs and `failure`."""
@@ -93,11 +116,16 @@ def pilot_of(study: Study, case: Case) -> Pilot:
     return Pilot(case, past, problem.decode(_new_rows(X, known)[:size]))
 
 
-def emulated(pilots: Sequence[Pilot], folder: Path, jobs: int, quiet: bool) -> list[Case]:
+def emulated(
+    pilots: Sequence[Pilot], folder: Path, jobs: int | None, scheduler: str | None, quiet: bool
+) -> list[Case]:
     """Make the pilots' calls and write them as tables. Returns the cases that emulate them."""
     cases, paying = [each.case for each in pilots], {p.case.label for p in pilots if p.unpaid()}
     with checked(cases, paying, folder, quiet):
-        tables = {each.case.label: each.calls(jobs) for each in pilots}
+        if scheduler:
+            for each in pilots:
+                each.pay_on_cluster(folder, jobs, scheduler)
+        tables = {each.case.label: each.calls(count_jobs(jobs)) for each in pilots}
     write_files(folder, {pilot_file(k): _as_csv(k, calls) for k, calls in tables.items()})
     return [_emulated(case, tables[case.label]) for case in cases]
 

@@ -27,7 +27,7 @@ from surrobench.storage.journal import peek
 from surrobench.storage.keys import key, versions
 from surrobench.storage.manifest import Manifest, RecordedRun, to_json
 from surrobench.strategies import STRATEGIES
-from surrobench.study.case import Case, cases_of
+from surrobench.study.case import Case, all_kept_in, cases_of
 from surrobench.study.checked import checked
 from surrobench.study.entry import parse_entries, parse_entry
 from surrobench.study.forecast import forecast, rehearsal_forecast, tally
@@ -36,6 +36,7 @@ from surrobench.study.rounds import Judge, raced_runs
 from surrobench.study.spec import Study
 from surrobench.study.task import Plan, Task
 from surrobench.surrogates import SURROGATES
+from surrobench.tabular.location import locate_table
 
 if TYPE_CHECKING:  # a finished study needs no pandas
     from surrobench.study.pilot import Pilot
@@ -64,11 +65,9 @@ def study_key(study: Study, cases: Sequence[Case], folder: Path, command: str) -
                 is_users = not (entry.is_named and entry.source in registry.built_in)
                 if registry is STRATEGIES and is_users and (model := own_surrogate(entry)):
                     codes.append(parse_entry("surrogate", model, study.base).code(SURROGATES))
-    past = study.start_from and study.base / study.start_from
-    table = past and (
-        past / "evaluations.csv" if past.is_dir() else Path(str(past).partition("#")[0])
-    )
-    codes.append(table and table.is_file() and file_digest(table))
+    if study.start_from:
+        table = locate_table(study.base / study.start_from).file
+        codes.append(table.is_file() and file_digest(table))
     return key(to_json(_as_recorded(study, folder)), command, codes)
 
 
@@ -97,7 +96,7 @@ def count_jobs(jobs: int | None) -> int:
 def dry_run(study: Study, folder: Path, jobs: int | None) -> list[str]:
     """What `completed` would cost, in sentences. Nothing is simulated or written."""
     with study.blamed():
-        cases = [case.kept_in(folder) for case in cases_of(study)]
+        cases = all_kept_in(cases_of(study), folder)
     plan = plan_study(study, cases)
     if pilots := _pilots(study, cases):
         return rehearsal_forecast(plan, pilots)
@@ -146,7 +145,7 @@ def completed(
             from surrobench.study.pilot import emulated
 
             tell(*rehearsal_forecast(plan, pilots))
-            simulated = emulated(pilots, folder, count_jobs(jobs), quiet)
+            simulated = emulated(pilots, folder, jobs, scheduler, quiet)
             plan = plan_study(study, simulated)
         tasks = pending(plan, folder)
         if not (quiet or pilots):
@@ -161,7 +160,7 @@ def completed(
         is_ours = (folder / "locks").is_dir() or (folder / MANIFEST).exists()
         claimed = [held.enter_context(claim(folder))] if is_ours else []
         while True:
-            cases = [case.kept_in(folder) for case in cases]
+            cases = all_kept_in(cases, folder)
             with study.blamed():
                 asked = study_key(study, cases, folder, command)
             try:

@@ -24,7 +24,7 @@ from surrobench.study.entry import build_surrogate, make_problem, parse_entry
 from surrobench.study.optimisation.method import build_strategy, own_surrogate
 from surrobench.surrogates.gp.regressor import Process
 from surrobench.surrogates.validation import held_out_half_widths
-from surrobench.tabular.columns import find_column, need_column, numbers, read_runs
+from surrobench.tabular.columns import find_column, read_runs
 from surrobench.tabular.reader import read_table
 
 MAX_DESIGNS = 1000
@@ -127,10 +127,6 @@ def _runs(problem: Problem, table: Table) -> tuple[Columns, Columns]:
         for name in (each.name for each in problem.outputs):  # as printed, with no result added yet
             if f"{name}_predicted" in frame and find_column(frame, name, names) is None:
                 frame[name] = math.nan
-        for name, match in problem.derived.items():
-            if find_column(frame, name, names) is None:
-                columns = {k: frame[need_column(frame, k, names)] for k in match.targets}
-                frame[name] = match({k: numbers(cells) for k, cells in columns.items()})
         return read_runs(problem, frame)
     except InputError as error:
         raise InputError(f"{where}: {error}") from None

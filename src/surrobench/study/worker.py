@@ -16,6 +16,7 @@ from filelock import FileLock
 from threadpoolctl import ThreadpoolController
 
 from surrobench.core.errors import SimulatorError, Unsuitable
+from surrobench.processes.worker import DIED
 from surrobench.storage.folder import journal_path
 from surrobench.storage.journal import Journal, open_journal, peek
 from surrobench.study.task import Task
@@ -66,9 +67,8 @@ def record_crash(journal: Journal, reason: str, details: str, status: str = "cra
 
 
 def record_death(task: Task, folder: Path) -> None:
-    reason = "its process died: a segmentation fault, a forced exit or too little memory"
     with open_journal(journal_path(folder, task.key), task.labels) as journal:
-        record_crash(journal, reason, reason)
+        record_crash(journal, DIED, DIED)
 
 
 @contextmanager

@@ -10,9 +10,11 @@ import pandas as pd
 
 from surrobench.core.definition import Definition
 from surrobench.core.errors import InputError
+from surrobench.core.match import Match
 from surrobench.core.rules.parse import SIX_DIGITS
 from surrobench.core.space import Variable
 from surrobench.core.types import Array, Columns
+from surrobench.tabular.evaluations import without_cheaper_levels
 from surrobench.tabular.failures import penalty_rows
 from surrobench.tabular.flags import run_states
 from surrobench.tabular.values import (
@@ -88,7 +90,9 @@ def read_runs(
     outputs is still running, and one that lacks some has NaN in those alone. Designs beyond the
     bounds are kept: a model can learn from them. `tell` gets a sentence for what was assumed.
     """
-    frame, notes = legal_rows(problem, frame)
+    frame, notes = without_cheaper_levels(frame, _names(problem))
+    frame, changes = legal_rows(problem, frame)
+    frame, notes = _with_misfits(problem, frame), notes + changes
     designs, names = read_designs(problem, frame, bounded=False), _names(problem)
     if (level := problem.fidelity) and len(frame) and find_column(frame, level.name, names) is None:
         notes.append(f"With no column {level.name!r}, every row is taken as {level.constant!r}.")
@@ -107,7 +111,7 @@ def read_runs(
         notes.append(f"Rows with a penalty value count as failed runs (row {where}).")
     outputs = {o.name: np.full(len(frame), math.nan) for o in problem.outputs}
     outputs |= {name: numbers(each.mask(penalised)) for name, each in cells.items()}
-    for name, target in problem.match.targets.items() if problem.match else ():
+    for name, target in (each for m in _matches(problem).values() for each in m.targets.items()):
         if not np.ndim(target) and (column := find_column(frame, name, names)) is not None:
             outputs[name] = numbers(frame[column].mask(failed | running | penalised))
     running = ~(failed | penalised) & np.all([np.isnan(outputs[name]) for name in cells], axis=0)
@@ -127,6 +131,26 @@ def read_runs(
         tell(note)
     finished = {name: values[~running] for name, values in (designs | outputs).items()}
     return finished, {name: values[running] for name, values in designs.items()}
+
+
+def _matches(problem: Definition) -> dict[str, Match]:
+    return {name: each for name, each in problem.derived.items() if isinstance(each, Match)}
+
+
+def _with_misfits(problem: Definition, frame: pd.DataFrame) -> pd.DataFrame:
+    """With each match worked out where the table lacks it, but has the numbers that are matched."""
+    names = _names(problem)
+    for name, match in _matches(problem).items():
+        columns = {k: find_column(frame, k, names) for k in match.targets}
+        if None in columns.values() or any(map(np.ndim, match.targets.values())):
+            continue
+        matched = {k: numbers(pd.to_numeric(frame[c], errors="coerce")) for k, c in columns.items()}
+        frame, misfits = frame.copy(), match(matched)
+        if (column := find_column(frame, name, names)) is None:
+            frame[name] = misfits
+        else:
+            frame[column] = np.where(frame[column].isna(), misfits, frame[column])
+    return frame
 
 
 def legal_rows(problem: Definition, frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:

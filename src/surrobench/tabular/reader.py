@@ -3,20 +3,19 @@
 import os
 import re
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from surrobench.core.errors import InputError
 from surrobench.tabular.cells import Row, components, text_rows
-from surrobench.tabular.evaluations import EVALUATIONS, read_evaluations
+from surrobench.tabular.evaluations import read_evaluations
 from surrobench.tabular.header import blocks
+from surrobench.tabular.location import EVALUATIONS, WORKBOOKS, locate_table
 from surrobench.tabular.numbers import is_word, typed
 from surrobench.tabular.workbook import workbook_rows
 
 MAX_BYTES = 200_000_000
-_WORKBOOKS = (".xlsx", ".xlsm")
 
 
 def read_table(path: str | os.PathLike[str], shared_calls_once: bool = True) -> pd.DataFrame:
@@ -27,23 +26,19 @@ def read_table(path: str | os.PathLike[str], shared_calls_once: bool = True) -> 
     `runs.xlsx#March` names a sheet, and `results/study#beam` a problem. A call that several runs
     of a study share is one row, unless `shared_calls_once` is false.
     """
-    whole, _, part = os.fspath(path).rpartition("#")
-    has_parts = whole.lower().endswith(_WORKBOOKS) or (whole and Path(whole).is_dir())
-    named = has_parts and not Path(path).exists()
-    source = Path(whole if named else path)
-    file = source / EVALUATIONS if source.is_dir() else source
+    file, folder, part = locate_table(path)
     try:
-        if file != source and not file.exists():
+        if folder and not file.exists():
             raise InputError(
                 f"this folder has no {EVALUATIONS}; if it holds a study's results, "
                 "`surrobench report` writes that file"
             )
         if file.stat().st_size > MAX_BYTES:
             raise InputError(f"larger than {MAX_BYTES // 10**6} MB; keep the rows you need")
-        if file != source:
-            return read_evaluations(source, part if named else None, shared_calls_once)
-        if file.suffix.lower() in _WORKBOOKS:
-            return _frame(workbook_rows(file, part if named else None), spaced=False)
+        if folder:
+            return read_evaluations(folder, part, shared_calls_once)
+        if file.suffix.lower() in WORKBOOKS:
+            return _frame(workbook_rows(file, part), spaced=False)
         return _frame(*text_rows(file))
     except OSError as error:
         raise InputError(f"cannot read {file}: {error.strerror}") from None

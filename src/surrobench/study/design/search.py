@@ -14,7 +14,7 @@ from surrobench.core.archive import Archive
 from surrobench.core.oracle import Finished, Oracle
 from surrobench.core.problem import Simulated
 from surrobench.core.types import Columns, Design, Generator
-from surrobench.processes.worker import NoAnswer
+from surrobench.processes.worker import DIED, NoAnswer
 from surrobench.simulators import checks
 from surrobench.simulators.solver import rows_of
 from surrobench.storage.calls import Call, Draw
@@ -26,8 +26,6 @@ from surrobench.study.design.stopping import SETTLED, Advice
 from surrobench.study.design.thinning import joined, thinned
 from surrobench.study.optimisation.method import Strategy
 from surrobench.study.optimisation.run import OptimisationRun, spent_text
-
-DIED = "its process died: a segmentation fault, a forced exit or too little memory"
 
 
 class Search:
