@@ -15,7 +15,7 @@ from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
 from surrobench.processes.program import CallFailed
 from surrobench.simulators.caller import identity_of
-from surrobench.simulators.kept import Kept
+from surrobench.simulators.kept import KeptCalls
 from surrobench.simulators.solver import CallSolver
 from surrobench.storage import calls as store
 
@@ -42,7 +42,7 @@ def bound(call, folder, jobs=1, outputs=Y, identity="one", stream=(), **options)
     solver = CallSolver(call, identity, outputs=outputs, thread_safe=True, **options)
     problem = Problem("p", [Variable("x", -1, 1000)], outputs, solver)
     with _STARTING:
-        kept = Kept.now(folder, identity_of(problem))
+        kept = KeptCalls.now(folder, identity_of(problem))
         kept.begin(problem, paying=False)
     lookup = replace(kept.lookup(problem, stream, jobs, jobs), repeats=False)
 

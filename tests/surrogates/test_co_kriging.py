@@ -4,7 +4,8 @@ import pytest
 
 import surrobench as sb
 from surrobench.core.errors import InputError
-from surrobench.study.accuracy.table import cheaper_tables, table_problem
+from surrobench.study.accuracy.splits import cheaper_tables
+from surrobench.study.accuracy.table import table_problem
 from surrobench.surrogates.make import make_surrogate
 
 UNSEEN = np.linspace(0, 1, 101)[:, None]

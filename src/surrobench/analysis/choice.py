@@ -15,7 +15,7 @@ from surrobench.analysis.standings import once
 from surrobench.core.types import Array
 from surrobench.results.accuracy import AccuracyResults
 from surrobench.study.accuracy.adaptive import ALL_CALLS, RANDOM_CALLS
-from surrobench.study.accuracy.table import OVER_THE_BOX
+from surrobench.study.accuracy.splits import OVER_THE_BOX
 from surrobench.surrogates.validation import Conformal, calibrate
 
 ROUND_OFF = 1e-9  # of the output: smaller errors count as equal, and the first listed wins

@@ -27,7 +27,7 @@ from surrobench.study.entry import Entry, build_problem, build_surrogate, parse_
 from surrobench.study.spec import Study
 from surrobench.surrogates.validation import Validated, ValidatedField
 from surrobench.tabular.reader import read_table
-from surrobench.tabular.records import LEFT_OUT
+from surrobench.tabular.values import LEFT_OUT
 
 Table: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 Names: TypeAlias = str | Sequence[str | int]

@@ -9,13 +9,14 @@ import pandas as pd
 from scipy.spatial import KDTree
 
 from surrobench.analysis.choice import Choice, held_out_rows
+from surrobench.core.columns import row_count
 from surrobench.core.errors import InputError
 from surrobench.core.problem import Problem, Split
 from surrobench.core.types import Array, Columns
 from surrobench.results.accuracy import AccuracyResults
 from surrobench.study.accuracy import model as models
-from surrobench.study.accuracy.samples import length, usable
-from surrobench.study.accuracy.table import cheaper_tables, left_out, whole_table
+from surrobench.study.accuracy.samples import usable
+from surrobench.study.accuracy.splits import cheaper_tables, left_out, whole_table
 from surrobench.surrogates.held_out import fitted
 from surrobench.surrogates.tuning import subsample
 from surrobench.surrogates.validation import (
@@ -85,7 +86,10 @@ def read_new(problem: Problem, table: pd.DataFrame) -> dict[str, Array]:
 
 def _against_ranges(problem: Problem, designs: Columns) -> tuple[Array, Array]:
     """Which rows can be predicted, and why each lies beyond the inputs' ranges, if it does."""
-    able, why = np.ones(length(designs), dtype=bool), np.full(length(designs), "", dtype=object)
+    able, why = (
+        np.ones(row_count(designs), dtype=bool),
+        np.full(row_count(designs), "", dtype=object),
+    )
     for each in problem.variables:
         values = designs[each.name]
         if each.choices:

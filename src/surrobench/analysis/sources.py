@@ -21,7 +21,7 @@ from surrobench.core.types import Array, Columns, Generator
 from surrobench.designs.space_filling import latin_hypercube
 from surrobench.simulators.emulator import MOST_FAR, Emulator
 from surrobench.simulators.kept import kept_calls
-from surrobench.study.entry import Entry, build_surrogate, parse_entries, refuse_twins
+from surrobench.study.entry import Entry, build_surrogate, parse_entries, refuse_repeated_labels
 from surrobench.study.runner import count_jobs
 from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.validation import Validated, validate
@@ -102,7 +102,9 @@ class Sources:
             check_count("size", self.size, MIN_SIZE, MAX_SIZE)
             if not self.entries:
                 raise InputError("size is for training a surrogate: name one, or give samples")
-        refuse_twins("source", [SIMULATOR, EMULATOR, *(each.label for each in self.entries)])
+        refuse_repeated_labels(
+            "source", [SIMULATOR, EMULATOR, *(each.label for each in self.entries)]
+        )
 
     @property
     def entries(self) -> list[Entry]:

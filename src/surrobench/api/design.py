@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from surrobench.api.reports import Location, reported
+from surrobench.api.reports import Location, results_with_report
 from surrobench.report.live import kept_current
 from surrobench.results.design import DesignResults
 from surrobench.study.case import Case, case_of
@@ -60,21 +60,23 @@ def optimise(
         start_from=None if start_from is None else Path(start_from), scheduler=scheduler,
         weights=weights, stop_early=stop_early,
     )  # fmt: skip
-    case, folder = located(problem, {}, out)
-    return made(case, request, folder, report, quiet)
+    case, folder = locate_problem(problem, {}, out)
+    return run_request(case, request, folder, report, quiet)
 
 
-def located(problem: Any, options: dict[str, Any], out: Location | None) -> tuple[Case, Path]:
+def locate_problem(
+    problem: Any, options: dict[str, Any], out: Location | None
+) -> tuple[Case, Path]:
     """The problem, and its results folder."""
     entry = parse_entry("problem", problem)
     case = case_of(replace(entry, options={**entry.options, **options}))
     return case, Path("results", file_name(case.label)) if out is None else Path(out)
 
 
-def made(
+def run_request(
     case: Case, request: Request, folder: Path, report: bool = True, quiet: bool = False
 ) -> DesignResults:
     with optimised(case, request, folder, partial(kept_current, folder, report), quiet):
-        results = reported(folder, [case], report)
+        results = results_with_report(folder, [case], report)
     assert isinstance(results, DesignResults)
     return results

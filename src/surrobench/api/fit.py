@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from surrobench.analysis.fit import Fit, Names, require_export, solver_study, table_study
-from surrobench.api.reports import Location, reported
-from surrobench.api.studies import located
+from surrobench.api.reports import Location, results_with_report
+from surrobench.api.studies import locate_study
 from surrobench.core.errors import InputError
 from surrobench.core.problem import Problem
 from surrobench.study.entry import is_problem_file
@@ -67,15 +67,15 @@ def fit(
     -------
     A `Fit`: its `winners` and `results`, `predict(table)` and `export(path)`.
     """
-    study, problem = planned(
+    study, problem = plan_fit(
         table, inputs, outputs, budget=budget, surrogates=surrogates, group=group, choices=choices,
         failed_values=failed_values, snapshots=snapshots, max_points=max_points, seed=seed,
         fidelity=fidelity, quiet=quiet,
     )  # fmt: skip
-    return carried_out(study, problem, out, export, report, jobs=jobs, quiet=quiet)
+    return run_fit(study, problem, out, export, report, jobs=jobs, quiet=quiet)
 
 
-def planned(
+def plan_fit(
     table: Any, inputs: Names, outputs: Names, *, budget: int | None, **keys: Any
 ) -> tuple[Study, Problem]:
     """The study that `fit`'s arguments ask for, and its problem."""
@@ -87,21 +87,14 @@ def planned(
     is_file = isinstance(source, str) and Path(source).is_file() and not is_problem_file(source)
     if is_file or hasattr(source, "columns"):
         raise InputError("--budget is for a problem file; a table is fitted as it is")
-    for key, value in ({"inputs": inputs} | keys).items():
-        if value and key in (
-            "inputs",
-            "group",
-            "choices",
-            "fidelity",
-            "snapshots",
-            "failed_values",
-        ):
+    for key in ("inputs", "group", "choices", "fidelity", "snapshots", "failed_values"):
+        if ({"inputs": inputs} | keys)[key]:
             raise InputError(f"{key!r} is for a table; a problem states its own in its file")
     shared = {key: keys[key] for key in ("surrogates", "max_points", "seed")}
     return solver_study(source, budget, outputs, **shared)
 
 
-def carried_out(
+def run_fit(
     study: Study,
     problem: Problem,
     out: Location | None,
@@ -112,9 +105,9 @@ def carried_out(
     """Run what `out` lacks of the study, and export. `running` are the options of `completed`."""
     if export is not None:
         require_export(study, problem, Path(export))
-    _, folder, _ = located(study, out)
+    _, folder, _ = locate_study(study, out)
     with completed(study, folder, **running) as cases:
-        found = Fit(reported(folder, cases, report), study, problem)
+        found = Fit(results_with_report(folder, cases, report), study, problem)
     if export is not None:
         found.export(export)
     return found

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from surrobench.api.reports import Location, opened
+from surrobench.api.reports import Location, open_results
 from surrobench.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def baseline(folder: Location, path: Location) -> None:
     """
     from surrobench.analysis.gate.baseline import write_baseline
 
-    results = opened(folder)
+    results = open_results(folder)
     if results.stored.manifest.kind == "design":
         raise InputError(f"{folder} holds one run of optimise, and a baseline needs a study")
     if results.unfinished:

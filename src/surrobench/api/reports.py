@@ -21,7 +21,7 @@ Location = str | os.PathLike[str]
 _STAMP = ".report"  # lets a finished study keep its report and its ranking
 
 
-def opened(folder: Location) -> "Results":
+def open_results(folder: Location) -> "Results":
     from surrobench.results.read import read_results
 
     return read_results(open_folder(Path(folder)))
@@ -38,18 +38,18 @@ def load(folder: Location) -> "Results":
     -------
     Its `Results`.
     """
-    if (results := opened(folder)).unfinished:
+    if (results := open_results(folder)).unfinished:
         ended = len(results.runs) - results.unfinished
         runs = f": only {ended:,} of its {len(results.runs):,} runs have ended"
         print(f"{folder} is unfinished{runs * (len(results.runs) > 1)}.", file=sys.stderr)
     return results
 
 
-def reported(folder: Path, cases: Sequence[Case], report: bool) -> "Results":
+def results_with_report(folder: Path, cases: Sequence[Case], report: bool) -> "Results":
     """The results of a claimed folder, whose report is written unless it is up to date."""
     from surrobench.results.base import drawn_like
 
-    results = opened(folder)
+    results = open_results(folder)
     for case in cases:  # a folder holds no code, so the user's drawings need the study's problems
         if not is_problem_file(case.entry.source):
             results.problems[case.label] = drawn_like(results.problems[case.label], case.problem())
@@ -78,22 +78,22 @@ def write_report(
     -------
     The `Results` that the report shows.
     """
-    return rebuilt(folders, out, methods)[0]
+    return rebuild_report(folders, out, methods)[0]
 
 
-def rebuilt(
+def rebuild_report(
     folders: Sequence[Location], out: Location | None, methods: str | Sequence[str] | None
 ) -> tuple["Results", Path]:
     """`write_report`, and the folder that the report is in."""
     if methods is None:
-        return (results := _whole(folders, out)), results.stored.folder
+        return (results := _full_report(folders, out)), results.stored.folder
     from surrobench.report.build import build_report, writing
     from surrobench.results.read import read_results
     from surrobench.storage.selection import with_methods
     from surrobench.tabular.export import file_name
 
     if len(folders) != 1:
-        folders, out = [_whole(folders, out).stored.folder], None
+        folders, out = [_full_report(folders, out).stored.folder], None
     results = read_results(with_methods(open_folder(Path(folders[0])), methods))
     name = file_name("-".join(["methods", *results.runs["method"].unique()]))
     target = results.stored.folder / name if out is None else Path(out)
@@ -105,7 +105,7 @@ def rebuilt(
     return results, target
 
 
-def _whole(folders: Sequence[Location], out: Location | None) -> "Results":
+def _full_report(folders: Sequence[Location], out: Location | None) -> "Results":
     from surrobench.report.build import writing
     from surrobench.storage.merge import copy_runs, merged_manifest
 
@@ -119,7 +119,7 @@ def _whole(folders: Sequence[Location], out: Location | None) -> "Results":
     with nullcontext() if out is None else claim(target), writing(target):
         if out is not None:
             copy_runs(sources, manifest, target)
-        results = opened(target)
+        results = open_results(target)
         _write(results)
     return results
 

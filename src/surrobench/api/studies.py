@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from surrobench.api.reports import Location, reported
+from surrobench.api.reports import Location, results_with_report
 from surrobench.storage.folder import Stored
 from surrobench.study.runner import completed
 from surrobench.study.spec import Study, read_study
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from surrobench.results.base import Results
 
 
-def located(
+def locate_study(
     study: Study | Location, out: Location | None, seeds: int | None = None
 ) -> tuple[Study, Path, str]:
     """(the study, its results folder, the command that runs it)."""
@@ -54,11 +54,11 @@ def run(
     -------
     The `Results`.
     """
-    read, folder, command = located(study, out, seeds)
+    read, folder, command = locate_study(study, out, seeds)
     with completed(
         read, folder, jobs=jobs, scheduler=scheduler, command=command, quiet=quiet, judge=judge
     ) as cases:
-        return reported(folder, cases, report)
+        return results_with_report(folder, cases, report)
 
 
 def judge(so_far: Stored) -> dict[str, tuple[list[str], int]]:

@@ -34,6 +34,10 @@ Surrogate = Annotated[
 Out = Annotated[
     Path | None, typer.Option(metavar="DIR", help="The results folder. [default: results/<name>]")
 ]
+FailedValues = Annotated[
+    list[float] | None,
+    typer.Option(metavar="V", help="Outputs equal to V are failed runs. May be repeated."),
+]
 
 
 def parse_settings(settings: list[str] | None) -> dict[str, Any]:

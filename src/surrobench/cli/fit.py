@@ -9,9 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
-from surrobench.cli.arguments import Jobs, Out
+from surrobench.cli.arguments import FailedValues, Jobs, Out
 from surrobench.cli.run import conclude
-from surrobench.cli.score import FailedValues
 from surrobench.core.errors import InputError
 
 
@@ -63,14 +62,14 @@ def fit(
     Each is tested on rows that it was not fitted to (cross-validation).
     """
     from surrobench.analysis.fit import new_rows
-    from surrobench.api.fit import carried_out, planned
+    from surrobench.api.fit import plan_fit, run_fit
     from surrobench.tabular.export import to_csv
 
     if predict and snapshots:
         raise InputError("snapshots do not fit in a CSV row: predict them in Python, or --export")
     column, _, levels = (fidelity or "").partition("=")
     with redirect_stdout(sys.stderr):
-        study, problem = planned(
+        study, problem = plan_fit(
             table, _names(inputs), _names(outputs), budget=budget, surrogates=_names(surrogates),
             group=_names(group), choices=_names(choices), snapshots=snapshots,
             failed_values=failed_value or (), max_points=max_points, seed=seed,
@@ -78,7 +77,7 @@ def fit(
         )  # fmt: skip
         new = new_rows(problem, predict) if predict else None
         command = shlex.join(["surrobench", *sys.argv[1:]])
-        found = carried_out(study, problem, out, export, jobs=jobs, command=command)
+        found = run_fit(study, problem, out, export, jobs=jobs, command=command)
         predicted = None if new is None else found.predict(new)
     if export:
         print(f"Exported: {export}", file=sys.stderr)

@@ -22,9 +22,9 @@ def baseline(
     ],
 ) -> None:
     """Save a study's scores, for check to compare with."""
-    from surrobench import api
+    from surrobench.api import gate
 
-    api.baseline(folder, output)
+    gate.baseline(folder, output)
     print(f"Baseline: {output}", file=sys.stderr)
 
 

@@ -75,12 +75,12 @@ def optimise(
         command=shlex.join(["surrobench", *sys.argv[1:]]),
     )  # fmt: skip
     with redirect_stdout(sys.stderr):  # a simulator's own printing is not data
-        case, folder = design.located(problem, parse_settings(settings), out)
+        case, folder = design.locate_problem(problem, parse_settings(settings), out)
     if dry_run:
         print(*run.dry_run(case, request, folder), sep="\n")
         return
     try:
-        results = design.made(case, request, folder)
+        results = design.run_request(case, request, folder)
     except KeyboardInterrupt:
         print("Stopped. Finished calls are kept, and the same command goes on.", file=sys.stderr)
         raise

@@ -32,22 +32,22 @@ def run(
 
     Prints the verdict and writes the report. Runs that the results folder already holds are kept.
     """
-    from surrobench import api
-    from surrobench.api.studies import judge
+    from surrobench.api.reports import kept_ranking, results_with_report
+    from surrobench.api.studies import judge, locate_study
     from surrobench.study import runner
 
-    read, folder, command = api.located(study, out, seeds)
+    read, folder, command = locate_study(study, out, seeds)
     if dry_run:
         print(*runner.dry_run(read, folder, jobs), sep="\n")
         return
     with runner.completed(
         read, folder, jobs=jobs, scheduler=scheduler, command=command, judge=judge
     ) as cases:
-        if ranking := api.kept_ranking(folder):
+        if ranking := kept_ranking(folder):
             print(ranking)
             _point_to_report(folder)
         else:
-            conclude(api.reported(folder, cases, report=True))
+            conclude(results_with_report(folder, cases, report=True))
 
 
 def report(
@@ -67,14 +67,14 @@ def report(
 
     It makes no new run, and works on a study that is still going.
     """
-    from surrobench import api
+    from surrobench.api.reports import rebuild_report
 
-    conclude(*api.rebuilt(folders, out, methods))
+    conclude(*rebuild_report(folders, out, methods))
 
 
 def conclude(results: "Results", written_to: Path | None = None) -> None:
     """Print the ranking, and exit with 1 if a run crashed."""
-    from surrobench.api import kept_ranking
+    from surrobench.api.reports import kept_ranking
     from surrobench.report.terminal import ranking
 
     folder = results.stored.folder

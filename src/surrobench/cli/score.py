@@ -6,12 +6,8 @@ from typing import Annotated
 
 import typer
 
+from surrobench.cli.arguments import FailedValues
 from surrobench.core.errors import InputError
-
-FailedValues = Annotated[
-    list[float] | None,
-    typer.Option(metavar="V", help="Outputs equal to V are failed runs. May be repeated."),
-]
 
 
 def score(

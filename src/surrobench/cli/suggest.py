@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from surrobench.cli.arguments import (
+    FailedValues,
     ProblemName,
     Seed,
     Settings,
@@ -15,7 +16,6 @@ from surrobench.cli.arguments import (
     Surrogate,
     parse_settings,
 )
-from surrobench.cli.score import FailedValues
 
 
 def suggest(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from surrobench.core.columns import columns_of
 from surrobench.core.definition import Output
 from surrobench.core.hashing import digest, object_digest
 from surrobench.core.penalties import is_penalty
@@ -80,7 +81,7 @@ class Caller:
         """New calls, which are not yet in the log."""
         began = self.log.lines
         if self.solver:
-            calls = [self.judged(self.solver.run(each, self.log)) for each in designs]
+            calls = [self.failed_if_penalty(self.solver.run(each, self.log)) for each in designs]
         else:
             calls = self._call_batch(designs)
         return [
@@ -97,10 +98,10 @@ class Caller:
         """Whether its design is one of this problem, whose variables and rules may have changed."""
         if call.design.keys() != {each.name for each in self.problem.variables}:
             return False
-        designs = {name: np.array([value]) for name, value in call.design.items()}
+        designs = columns_of(self.problem.variables, [call.design])
         return not (self.problem.rules and self.problem.broken_rules(designs)[0])
 
-    def judged(self, call: Call) -> Call:
+    def failed_if_penalty(self, call: Call) -> Call:
         """The call as a failure, if it answered with a penalty value."""
         names = [] if call.failure else [o.name for o in self.outputs if not o.shape]
         values = np.array([call.outputs.get(name, np.nan) for name in names])
@@ -118,11 +119,7 @@ class Caller:
         return None
 
     def _call_batch(self, designs: Sequence[Design]) -> list[Call]:
-        columns = {
-            v.name: np.array([each[v.name] for each in designs], object if v.unordered else None)
-            for v in self.problem.variables
-        }
-        simulated = self.problem.simulate(columns)
+        simulated = self.problem.simulate(columns_of(self.problem.variables, designs))
         values: dict[str, Any] = {
             name: each if each.ndim > 1 else each.tolist()
             for name, each in simulated.outputs.items()

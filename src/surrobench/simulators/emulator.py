@@ -27,11 +27,11 @@ from surrobench.tabular.evaluations import without_cheaper_levels
 from surrobench.tabular.failures import penalty_rows
 from surrobench.tabular.flags import run_states
 from surrobench.tabular.reader import read_table
-from surrobench.tabular.records import LEFT_OUT, listed, read_records
-from surrobench.tabular.values import need_column
+from surrobench.tabular.records import read_records
+from surrobench.tabular.values import LEFT_OUT, listed, need_column
 
 MAX_POINTS = 2000  # for a surrogate that states a limit
-MOST_FAR = 0.1  # share of a question's designs that may lie far from the rows
+MOST_FAR = 0.1  # share of the designs asked about that may lie far from the rows
 POOR = 0.9  # an R² below this is told as a warning
 ROUND_OFF = 1e-4  # of an output's range: repeats that differ by less show no noise
 WARNING = (

@@ -19,15 +19,10 @@ from surrobench.core.types import Design
 from surrobench.processes.program import LOG
 from surrobench.simulators.command import SCRIPTS, Command, read_template
 from surrobench.simulators.deck import Pick
+from surrobench.simulators.declared import known_values, outputs_of, variables_of
 from surrobench.simulators.function import Isolated
 from surrobench.simulators.nearby import files_mentioned, files_under, script_text
-from surrobench.simulators.schema import (
-    FileKeys,
-    OutputKeys,
-    known_values,
-    outputs_of,
-    variables_of,
-)
+from surrobench.simulators.schema import FileKeys, OutputKeys
 from surrobench.simulators.solver import CallSolver
 from surrobench.simulators.sources import Sources, depended_on, sources
 

@@ -25,21 +25,21 @@ CHANGED = (
 
 
 @dataclass(frozen=True)
-class Kept:
+class KeptCalls:
     """Where a simulator's calls are kept, and what was known of it when the work was planned."""
 
     folder: Path
     identity: str
     revision: str
     noisy: bool  # as a check has found
-    former_names: tuple[
-        str, str
-    ]  # the problem's label and the hash of its code, as format 1 had them
+    format1_names: tuple[str, str]  # the problem's label, and the hash of its code
 
     @classmethod
-    def now(cls, folder: Path, identity: str, former_names: tuple[str, str] = ("", "")) -> "Kept":
+    def now(
+        cls, folder: Path, identity: str, format1_names: tuple[str, str] = ("", "")
+    ) -> "KeptCalls":
         log = open_log(folder, identity)
-        return cls(log.results, identity, log.revision or new_revision(), log.noisy, former_names)
+        return cls(log.results, identity, log.revision or new_revision(), log.noisy, format1_names)
 
     def as_found(self, problem: Problem) -> Problem:
         """The problem, as noisy if a check or its solver says so."""
@@ -61,7 +61,7 @@ class Kept:
         caller = self.caller(problem)
         if not caller.log.revision:
             caller = replace(caller, log=CallLog(self.folder, self.identity))
-            for record in self._former_calls(caller):
+            for record in self._format1_calls(caller):
                 caller.log.take(record)
         return caller
 
@@ -71,7 +71,7 @@ class Kept:
         log = caller.log
         if not log.revision:
             first = {"event": "begun", "revision": self.revision}
-            log.append([first, *self._former_calls(caller)])
+            log.append([first, *self._format1_calls(caller)])
         if paying or log.outage:
             log.note("begun")
         if files != log.files:
@@ -101,15 +101,15 @@ class Kept:
                 "are mixed; the same command makes them afresh"
             )
 
-    def _former_calls(self, caller: Caller) -> Iterator[dict[str, Any]]:
-        label, code = self.former_names
+    def _format1_calls(self, caller: Caller) -> Iterator[dict[str, Any]]:
+        label, code = self.format1_names
         if solver := caller.solver:
             calls = format1.solver_calls(
                 self.folder, label, solver.identity, solver.call, solver.noisy
             )
         else:
             calls = format1.function_calls(self.folder, label, code, caller.problem.identity)
-        for call in map(caller.judged, calls):
+        for call in map(caller.failed_if_penalty, calls):
             yield record_of(replace(call, settings=call.failure and caller.settings))
 
 
@@ -129,7 +129,7 @@ def kept_calls(
         held.enter_context(claim(folder))
         names = problem.name, code
         with suppress(checks.Revised):
-            Kept.now(folder, identity, names).begin(problem, paying=True)
-        kept = Kept.now(folder, identity, names)
+            KeptCalls.now(folder, identity, names).begin(problem, paying=True)
+        kept = KeptCalls.now(folder, identity, names)
         yield replace(kept.lookup(problem, stream, jobs, jobs), repeats=False)
         kept.end(problem)

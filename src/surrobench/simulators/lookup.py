@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from surrobench.core.columns import rows_of
 from surrobench.core.errors import SimulatorError
 from surrobench.core.hashing import digest
 from surrobench.core.problem import Problem, Simulated
@@ -15,7 +16,7 @@ from surrobench.core.types import Columns, Design
 from surrobench.processes.waiting import STOP, drain, locked, slot
 from surrobench.simulators import checks, outages
 from surrobench.simulators.caller import Caller
-from surrobench.simulators.solver import answer_of, rows_of
+from surrobench.simulators.solver import answer_of
 from surrobench.storage.calls import QUICK_SECONDS, SLOW_SECONDS, Call, Draw, Key, key_of
 
 Request = tuple[Design, Key, Draw]
@@ -87,7 +88,7 @@ class Lookup:
             return list(zip(rows, self._pay([requests[i] for i in rows]), strict=True))
 
         parts = [[i] for i in missing] if solver else [missing] * bool(missing)
-        for done in _side_by_side(pay, parts, 1 if log.is_quick else threads):
+        for done in _in_threads(pay, parts, 1 if log.is_quick else threads):
             yield from done
 
     def _pay(self, requests: list[Request]) -> list[Call]:
@@ -125,7 +126,7 @@ class Lookup:
         checks.before_paying(caller, self.revision)
         calls = caller.call([each[0] for each in requests], [each[2] for each in requests])
         if any(call.failure for call in calls):
-            calls = outages.examined(caller, calls)
+            calls = outages.log_with_failures(caller, calls)
         elif kept or log.unconfirmed or calls[0].seconds > QUICK_SECONDS:
             log.add(calls)
         if self.repeats:
@@ -159,7 +160,7 @@ def _claim(path: Path) -> Iterator[None]:
         path.unlink()
 
 
-def _side_by_side(
+def _in_threads(
     work: Callable[[list[int]], list[tuple[int, Call]]], parts: list[list[int]], threads: int
 ) -> Iterator[list[tuple[int, Call]]]:
     """Do the work in threads. The first error, or Ctrl-C, ends all that are running."""

@@ -31,7 +31,11 @@ def checking(log: CallLog) -> Iterator[None]:
 def known_good(caller: Caller, level: Any) -> Iterator[Call]:
     """A success of each design that has had one at a fidelity level, oldest first."""
     firsts = caller.answered(level)
-    return (call for call in firsts if caller.may_repeat(call) and not caller.judged(call).failure)
+    return (
+        call
+        for call in firsts
+        if caller.may_repeat(call) and not caller.failed_if_penalty(call).failure
+    )
 
 
 def require_working(caller: Caller, failures: Iterable[Call]) -> None:
@@ -61,7 +65,7 @@ def _require_level_working(caller: Caller, level: Any) -> None:
         raise Interrupted(f"{described(headline, failed[-1], log)}\n{advice}")
 
 
-def examined(caller: Caller, calls: list[Call]) -> list[Call]:
+def log_with_failures(caller: Caller, calls: list[Call]) -> list[Call]:
     """Log calls of which some failed. A failure that does not come again is replaced."""
     log, calls = caller.log, list(calls)
     log.add([each for each in calls if not each.failure])

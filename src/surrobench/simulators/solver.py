@@ -16,6 +16,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from surrobench.core.columns import rows_of
 from surrobench.core.definition import Output
 from surrobench.core.errors import InputError
 from surrobench.core.types import Columns, Design
@@ -153,11 +154,6 @@ def _in_worker(call: Callable[..., Any], design: Design, outputs: Sequence[Outpu
     _IDLE.keep(worker, seconds=5)
     done: Call = unpack(reply)
     return done
-
-
-def rows_of(designs: Columns) -> list[Design]:
-    values = zip(*(column.tolist() for column in designs.values()), strict=True)
-    return [dict(zip(designs, row, strict=True)) for row in values]
 
 
 def answer_of(calls: Sequence[Call], outputs: Sequence[Output]) -> dict[str, Any]:

@@ -29,7 +29,7 @@ class RecordedProblem:
     checks: int = 0  # solver calls spent on checks, which no run is charged for
     drawn: bool = False  # each seed ran on its own draw of an emulator
     raced: bool = False  # methods got seeds only until they were beaten
-    pilot: dict[str, Any] | None = None  # of a rehearsal: see study/optimisation/go_on.py
+    pilot: dict[str, Any] | None = None  # of a rehearsal: see study/optimisation/pilot_record.py
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from surrobench.core.problem import Problem, Simulated
 from surrobench.core.types import Columns
 from surrobench.problems import PROBLEMS
 from surrobench.simulators.caller import identity_of
-from surrobench.simulators.kept import Kept
+from surrobench.simulators.kept import KeptCalls
 from surrobench.storage.calls import Draw, open_log
 from surrobench.storage.manifest import RecordedProblem, definition_facts, to_json
 from surrobench.study.entry import Entry, build_problem, is_problem_file, parse_entries, parse_entry
@@ -39,7 +39,7 @@ class Case:
     scoring: str = ""  # a hash of what is recorded of it, but changes no run
     identity: str = ""  # of its simulator, if calls are kept
     code: str = ""
-    kept: Kept | None = None
+    kept: KeptCalls | None = None
     is_table: bool = False  # its problem file names a table in place of a simulator
     pilot: Columns | None = None  # true calls, whose emulator stands in for the simulator
     true: "Case | None" = None  # that those calls were made of
@@ -60,7 +60,7 @@ class Case:
     def kept_in(self, folder: Path) -> "Case":
         if not self.identity:
             return self
-        return replace(self, kept=Kept.now(folder, self.identity, (self.label, self.code)))
+        return replace(self, kept=KeptCalls.now(folder, self.identity, (self.label, self.code)))
 
     def emulated_from(self, pilot: Columns) -> "Case":
         noisy = self.problem().noisy
@@ -180,7 +180,7 @@ def _emulator_digest(entry: Entry) -> str:
         or not (table := locate_table(file.parent / str(keys["table"])).file).is_file()
     ):
         return ""
-    with entry.blamed():
+    with entry.named_in_errors():
         model = parse_entry("surrogate", keys.get("surrogate", "gp"), file.parent).code(SURROGATES)
     return digest(file.name, to_json(keys), file_digest(table), model)
 

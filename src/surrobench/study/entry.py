@@ -67,7 +67,7 @@ class Entry:
         return object_digest(_map_objects(dict(sorted(self.options.items())), code))
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def named_in_errors(self) -> Iterator[None]:
         """Name this entry in any error of building it."""
         try:
             yield
@@ -127,11 +127,11 @@ def parse_entries(kind: str, written: Sequence[Any], base: Path) -> list[Entry]:
         if uses[entry.label] > 1 and entry.options and entry.label == _own_name(entry.source):
             options = ", ".join(f"{key}={value}" for key, value in entry.options.items())
             entries[i] = replace(entry, label=f"{entry.label} ({options})")
-    refuse_twins(kind, [entry.label for entry in entries])
+    refuse_repeated_labels(kind, [entry.label for entry in entries])
     return entries
 
 
-def refuse_twins(kind: str, labels: Sequence[str]) -> None:
+def refuse_repeated_labels(kind: str, labels: Sequence[str]) -> None:
     for label, count in Counter(labels).items():
         if count > 1:
             raise InputError(f"the {kind} {label!r} is listed twice; give each a label of its own")
@@ -142,7 +142,7 @@ def is_problem_file(source: Any) -> bool:
 
 
 def build_problem(entry: Entry) -> Problem:
-    with entry.blamed():
+    with entry.named_in_errors():
         if is_problem_file(entry.source):
             from surrobench.simulators.file import load_problem_file
 
@@ -169,7 +169,7 @@ def build_surrogate(entry: Entry, seed: int | None = None, **context: Any) -> An
     """
     from surrobench.surrogates.make import inform, make_surrogate
 
-    with entry.blamed():
+    with entry.named_in_errors():
         estimator = make_surrogate(entry.target(SURROGATES), **entry.located(dict(entry.options)))
         own = estimator.get_params() if hasattr(estimator, "get_params") else {}
         given = not entry.is_named and own.get("random_state") is not None

@@ -107,7 +107,7 @@ def _sentences(caller: Caller, tasks: Sequence[Task], jobs: int, optimises: bool
                 f"at most {new:,} new calls, {duration(new * seconds)}"
                 f"{side_by_side * (at_once > 1)}. Calls that fail or hang have not been timed."
             )
-    yield _checks(caller)
+    yield checks_sentence(caller)
     if optimises:
         repeats = sum(math.prod(repeats_for(caller.problem, task.calls)) for task in tasks)
         when = "as it is noisy" if caller.problem.noisy else "should it prove noisy"
@@ -123,7 +123,7 @@ def _reuse(tasks: Sequence[Task], replays: Sequence["_Replay"]) -> Iterator[str]
     yield f"kept calls that are reused, at least: {parts}."
 
 
-def _checks(caller: Caller) -> str:
+def checks_sentence(caller: Caller) -> str:
     log, noisy = caller.log, caller.problem.noisy
     lacking = (max(checks.REPEATS - checks.repeated(caller, each), 0) for each in caller.levels)
     count = 0 if noisy else sum(lacking)
@@ -153,7 +153,7 @@ class _Replay:
     whole: bool
     reused_cost: float = 0
     batches: list[int] = field(default_factory=list)  # the new designs of each, of full cost
-    _left_the_log: bool = False
+    _met_new_design: bool = False
 
     @property
     def reused(self) -> int:
@@ -167,7 +167,7 @@ class _Replay:
                 redirect_stdout(sys.stderr),
                 single_threaded_and_seeded(task.labels["seed"]),
             ):
-                task.rehearse(self._simulator)
+                task.replay(self._simulator)
         # In an accuracy study it also meets the test sample, which is counted on another run.
         self.reused_cost = min(self.reused_cost, task.calls)
         if self.whole and self.batches:  # cut short, it goes on as it ended
@@ -182,12 +182,12 @@ class _Replay:
             requests = lookup.requests(designs)
             found = list(map(lookup.find, requests))
             costs, new = self.caller.problem.costs(designs), np.array([not c for c in found])
-            if not self._left_the_log:
+            if not self._met_new_design:
                 self.reused_cost = total([self.reused_cost, *costs[~new]])
-            self._left_the_log |= bool(new.any())
+            self._met_new_design |= bool(new.any())
             if size := int(np.sum(costs[new] == 1)):
                 self.batches.append(size)
-            if (self._left_the_log and not self.whole) or time.monotonic() > self.deadline:
+            if (self._met_new_design and not self.whole) or time.monotonic() > self.deadline:
                 raise _Stop
             made_up = (self._made_up(design) for design, _, _ in requests)
             return lookup.simulated(

@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from surrobench.core.columns import row_count, rows_of
 from surrobench.core.errors import InputError, Interrupted, Unsuitable
 from surrobench.core.problem import Problem
 from surrobench.core.types import Array, Columns, Design
 from surrobench.designs.space_filling import sobol
 from surrobench.processes.worker import DIED, NoAnswer
 from surrobench.simulators.lookup import Lookup
-from surrobench.simulators.solver import rows_of
 from surrobench.storage.files import write_files
 from surrobench.study.case import Case, Simulate
 from surrobench.study.checked import checked
 from surrobench.study.cluster import RESUME
 from surrobench.study.design.slots import open_slots, pay
-from surrobench.study.optimisation.go_on import pilot_file
+from surrobench.study.optimisation.pilot_record import pilot_file
 from surrobench.study.optimisation.plan import past_results
 from surrobench.study.runner import count_jobs
 from surrobench.study.spec import Study
@@ -41,7 +41,7 @@ class Pilot:
 
     @property
     def size(self) -> int:
-        return _rows(self.designs)
+        return row_count(self.designs)
 
     def unpaid(self) -> list[Design]:
         """Those of its designs that the folder does not hold yet."""
@@ -51,7 +51,7 @@ class Pilot:
         return [each[0] for each in lookup.requests(self.designs) if not lookup.find(each)]
 
     def cost(self) -> str:
-        new, given = len(self.unpaid()), _rows(self.past)
+        new, given = len(self.unpaid()), row_count(self.past)
         sources = {"are kept": self.size - new, "come from start_from": given}
         free = ", ".join(f"{count:,} {what}" for what, count in sources.items() if count)
         checks = " Each new kind of failure is checked with 2 more." * bool(new and self.case.kept)
@@ -105,7 +105,7 @@ def pilot_of(study: Study, case: Case) -> Pilot:
     if not (problem.objectives and (dimension := problem.space.dimension)):
         raise InputError(f"{case.label}: a pilot needs an objective, and a variable to choose")
     past = past_results(study, problem) or {}
-    size = max(study.pilot_for(dimension) - _rows(past), 0)
+    size = max(study.pilot_for(dimension) - row_count(past), 0)
     if size and problem.function is None:
         raise InputError(
             f"{case.label} has no simulator to make the {size:,} calls that start_from lacks"
@@ -116,7 +116,7 @@ def pilot_of(study: Study, case: Case) -> Pilot:
     return Pilot(case, past, problem.decode(_new_rows(X, known)[:size]))
 
 
-def emulated(
+def run_pilots(
     pilots: Sequence[Pilot], folder: Path, jobs: int | None, scheduler: str | None, quiet: bool
 ) -> list[Case]:
     """Make the pilots' calls and write them as tables. Returns the cases that emulate them."""
@@ -147,10 +147,6 @@ def _as_csv(label: str, calls: pd.DataFrame) -> bytes:
     """Laid out like the evaluations of a study."""
     who = pd.DataFrame({"problem": label, "method": "pilot", "evaluation": calls.index + 1})
     return to_csv(who.join(calls)).encode()
-
-
-def _rows(columns: Columns) -> int:
-    return len(next(iter(columns.values()), ()))
 
 
 def _new_rows(X: Array, known: Array) -> Array:

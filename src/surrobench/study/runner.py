@@ -47,7 +47,7 @@ MAX_JOBS = 1024
 def plan_study(study: Study, cases: Sequence[Case]) -> Plan:
     """Check every entry and list the runs. Nothing is simulated or written."""
     kind = "optimisation" if study.strategies else "accuracy"
-    with study.blamed():
+    with study.named_in_errors():
         if kind == "accuracy":
             study.refuse_keys("race", "pilot", because="without strategies")
         plan: Plan = import_module(f"surrobench.study.{kind}.plan").plan(study, cases)
@@ -60,7 +60,7 @@ def study_key(study: Study, cases: Sequence[Case], folder: Path, command: str) -
     lists = (STRATEGIES, study.strategies), (SURROGATES, study.surrogates), (DESIGNS, study.designs)
     for registry, listed in lists:
         for entry in parse_entries(registry.kind, listed, study.base):
-            with entry.blamed():
+            with entry.named_in_errors():
                 codes.append((entry.label, entry.code(registry)))
                 is_users = not (entry.is_named and entry.source in registry.built_in)
                 if registry is STRATEGIES and is_users and (model := own_surrogate(entry)):
@@ -95,7 +95,7 @@ def count_jobs(jobs: int | None) -> int:
 
 def dry_run(study: Study, folder: Path, jobs: int | None) -> list[str]:
     """What `completed` would cost, in sentences. Nothing is simulated or written."""
-    with study.blamed():
+    with study.named_in_errors():
         cases = all_kept_in(cases_of(study), folder)
     plan = plan_study(study, cases)
     if pilots := _pilots(study, cases):
@@ -123,7 +123,7 @@ def completed(
     if jobs is not None:
         count_jobs(jobs)
     require_free(folder, REPORT_FILES)
-    with study.blamed():
+    with study.named_in_errors():
         cases = cases_of(study)
     execute = partial(
         _execute, folder=folder.resolve(), jobs=jobs, scheduler=scheduler, quiet=quiet
@@ -142,10 +142,10 @@ def completed(
         if not claimed:  # a new folder is made only for a sound study
             claimed.append(held.enter_context(claim(folder)))
         if pilots:
-            from surrobench.study.pilot import emulated
+            from surrobench.study.pilot import run_pilots
 
             tell(*rehearsal_forecast(plan, pilots))
-            simulated = emulated(pilots, folder, jobs, scheduler, quiet)
+            simulated = run_pilots(pilots, folder, jobs, scheduler, quiet)
             plan = plan_study(study, simulated)
         tasks = pending(plan, folder)
         if not (quiet or pilots):
@@ -161,7 +161,7 @@ def completed(
         claimed = [held.enter_context(claim(folder))] if is_ours else []
         while True:
             cases = all_kept_in(cases, folder)
-            with study.blamed():
+            with study.named_in_errors():
                 asked = study_key(study, cases, folder, command)
             try:
                 stored = _if_finished(folder, asked)
@@ -185,7 +185,7 @@ def _pilots(study: Study, cases: Sequence[Case]) -> list["Pilot"]:
         return []
     from surrobench.study.pilot import pilot_of
 
-    with study.blamed():
+    with study.named_in_errors():
         return [pilot_of(study, case) for case in cases]
 
 

@@ -132,7 +132,7 @@ class Study(BaseModel):
         return study
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def named_in_errors(self) -> Iterator[None]:
         """Name the study's file, if it has one, in any error of checking it."""
         try:
             yield

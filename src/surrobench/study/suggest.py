@@ -12,6 +12,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from surrobench.core.archive import Archive
+from surrobench.core.columns import row_count
 from surrobench.core.errors import InputError, Unsuitable
 from surrobench.core.problem import Problem
 from surrobench.core.types import Array, Columns
@@ -75,8 +76,8 @@ def suggest(
     if not problem.objectives or not problem.space.dimension:
         raise InputError(f"{problem.name}: suggest needs an objective, and a variable to choose")
     loop = _loop(strategy, surrogate)
-    finished, running = _runs(problem, table)
-    known = sum(len(rows[problem.variables[0].name]) for rows in (finished, running))
+    finished, running = finished_and_running(problem, table)
+    known = row_count(finished) + row_count(running)
     least = loop.least_points(Archive(problem, 1))
     budget = budget or max(10 * problem.space.dimension, 2 * least, 20)
     if reason := loop.refuses(Archive(problem, max(budget, known + n))):
@@ -114,7 +115,7 @@ def _loop(strategy: Any, surrogate: Any) -> ModelBased:
     return loop
 
 
-def _runs(problem: Problem, table: Table) -> tuple[Columns, Columns]:
+def finished_and_running(problem: Problem, table: Table) -> tuple[Columns, Columns]:
     """The finished runs with their outputs, and the designs still running."""
     if table is None or isinstance(table, pd.DataFrame):
         frame, where = pd.DataFrame(table), "the table"

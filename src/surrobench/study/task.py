@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Protocol
 
 from surrobench.storage.calls import Draw
@@ -34,12 +33,10 @@ class Task(Protocol):
     def calls(self) -> int:
         """How many evaluations it will ask for, at most."""
 
-    def rehearse(self, simulator: Callable[[Draw], Simulate]) -> None:
+    def replay(self, simulator: Callable[[Draw], Simulate]) -> None:
         """Ask for designs as the run would, recording nothing. `simulator` is given the stream."""
 
-    def prepare(
-        self, folder: Path, jobs: int, threads: int | None = None
-    ) -> Callable[[Journal], dict[str, Any]]:
+    def prepare(self, jobs: int, threads: int | None) -> Callable[[Journal], dict[str, Any]]:
         """Import and build all it needs, and return the work, which then gets one thread.
 
         `jobs` caps the solver calls in flight in the whole study, and `threads` those of this task.

@@ -31,7 +31,7 @@ def perform(task: Task, folder: Path, jobs: int, threads: int | None = None) -> 
     with _ONE_AT_A_TIME, FileLock(folder / "locks" / task.key), redirect_stdout(sys.stderr):
         if peek(path)[1]:  # a worker left over from an earlier command has just finished it
             return
-        work = task.prepare(folder, jobs, threads)
+        work = task.prepare(jobs, threads)
         with (
             open_journal(path, task.labels) as journal,
             single_threaded_and_seeded(task.labels["seed"]),

@@ -90,7 +90,9 @@ def _header(rows: list[Row], spaced: bool) -> Row | None:
     first = next(plain, None)
     above = [row for row in rows if first is None or row.line < first.line][-10 * SAMPLE :]
     width = median_low(len(row.cells) for row in body)
-    above = [_split_like_data(row, width, body) for row in above if not _is_spoilt(row)]
+    above = [
+        _split_like_data(row, width, body) for row in above if not _is_data_with_stray_word(row)
+    ]
     titled = [
         row
         for row in above
@@ -139,7 +141,7 @@ def _split_like_data(row: Row, width: int, body: list[Row]) -> Row:
     return row._replace(cells=next(fitting, row.cells))
 
 
-def _is_spoilt(row: Row) -> bool:
+def _is_data_with_stray_word(row: Row) -> bool:
     """Whether it is data with one stray word. Numbers in a header, such as times, increase."""
     values = [float(cell) for cell in row.cells if re.fullmatch(r"-?\d+(\.\d*)?", cell)]
     return sum(map(is_word, row.cells)) == 1 and values != sorted(values)

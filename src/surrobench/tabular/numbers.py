@@ -40,16 +40,16 @@ def typed(names: Sequence[str], columns: Sequence[Sequence[str]], lines: list[in
     """The frame of these cells. A word among numbers stays, for whoever uses the column to name."""
     columns = list(map(_ungrouped, columns))
     commas = [_marked(cells, ",") for cells in columns]
-    continental = any(  # one stray 1,5 among decimal points says nothing of the other columns
+    decimal_commas = any(  # one stray 1,5 among decimal points says nothing of the other columns
         not all(map(EITHER.fullmatch, with_comma)) and len(with_comma) > len(_marked(cells, "."))
         for cells, with_comma in zip(columns, commas, strict=True)
     )
     series = []
     for name, cells, with_comma in zip(names, columns, commas, strict=True):
-        with_point = _marked(cells, ".") if with_comma or continental else []
+        with_point = _marked(cells, ".") if with_comma or decimal_commas else []
         mark = "," if len(with_comma) > len(with_point) else "."
         marked = with_comma if mark == "," else with_point
-        if marked and (mark == ",") != continental and all(map(EITHER.fullmatch, marked)):
+        if marked and (mark == ",") != decimal_commas and all(map(EITHER.fullmatch, marked)):
             cell = marked[0]
             raise InputError(
                 f"row {lines[cells.index(cell)]}, column {name!r}: {cell!r} could have a decimal "

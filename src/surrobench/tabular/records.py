@@ -16,8 +16,6 @@ from surrobench.core.types import Array
 from surrobench.tabular.failures import penalty_rows
 from surrobench.tabular.flags import run_states
 from surrobench.tabular.grammar import is_number
-from surrobench.tabular.rest import other_columns as other_columns
-from surrobench.tabular.values import LEFT_OUT as LEFT_OUT
 from surrobench.tabular.values import (
     label_key,
     left_out_note,

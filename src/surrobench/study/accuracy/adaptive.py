@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 from scipy.spatial import KDTree
 
+from surrobench.core.columns import joined, row_count
 from surrobench.core.definition import Output
 from surrobench.core.errors import InputError
 from surrobench.core.hashing import digest
@@ -22,8 +23,9 @@ from surrobench.designs.legal import legal_design
 from surrobench.designs.space_filling import latin_hypercube
 from surrobench.storage.calls import Draw
 from surrobench.study.accuracy.model import features
-from surrobench.study.accuracy.samples import array_digest, length, with_noise
-from surrobench.study.accuracy.table import MIN_ROWS, split_of
+from surrobench.study.accuracy.samples import array_digest, with_noise
+from surrobench.study.accuracy.splits import split_of
+from surrobench.study.accuracy.table import MIN_ROWS
 from surrobench.study.case import Simulate
 from surrobench.surrogates import folds
 from surrobench.surrogates.spacing import box_points
@@ -65,7 +67,8 @@ class Adaptive:
         new = _unseen(_first_round(space, seed), U)
         while len(new := new[: self.size - len(U)]):
             U = np.vstack([U, new])
-            known = _joined(known, _answered(problem, simulate, new))
+            answered = _answered(problem, simulate, new)
+            known = joined([known, answered]) if known else dict(answered)
             if len(U) < self.size:
                 read = with_noise(problem, known, seed)
                 new = _next_round(
@@ -76,7 +79,7 @@ class Adaptive:
 
 
 @dataclass(frozen=True)
-class Spent:
+class AdaptiveAndRandom:
     """A budget spent on an adaptive sample and then on `test_size` random calls.
 
     Adaptive calls lie where prediction is hardest, so their errors are not those over the box.
@@ -109,10 +112,10 @@ class Spent:
         drawn = space.sample(MAX_SIZE // 2, rng)  # the same ones whatever the size
         U = space.snap(drawn[: self.adaptive.test_size])
         random = _answered(problem, simulator(("random", seed)), U)
-        return _joined(chosen, with_noise(problem, random, seed + 1))
+        return joined([chosen, with_noise(problem, random, seed + 1)])
 
     def is_test(self, calls: Columns) -> Array:
-        return np.arange(length(calls)) >= length(calls) - self.adaptive.test_size
+        return np.arange(row_count(calls)) >= row_count(calls) - self.adaptive.test_size
 
     def splits(self, problem: Problem, seed: int, calls: Columns) -> list[Split]:
         return call_splits(problem, seed, calls, self.is_test(calls))
@@ -183,7 +186,3 @@ def _unseen(points: Array, seen: Array) -> Array:
 def _answered(problem: Problem, simulate: Simulate, U: Array) -> Columns:
     simulated = simulate(designs := problem.decode(U))
     return {**designs, **simulated.outputs, "failure": np.array(simulated.failure)}
-
-
-def _joined(first: Columns, second: Columns) -> dict[str, Array]:
-    return {k: np.concatenate([first[k], v]) if first else v for k, v in second.items()}

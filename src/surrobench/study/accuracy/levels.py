@@ -9,8 +9,8 @@ import pandas as pd
 
 from surrobench.core.errors import InputError
 from surrobench.core.types import Array, Columns
-from surrobench.tabular.records import column_named, labels, listed
-from surrobench.tabular.values import match_choices, refuse_cells
+from surrobench.tabular.records import column_named, labels
+from surrobench.tabular.values import listed, match_choices, refuse_cells
 
 
 def read_fidelity(frame: pd.DataFrame, fidelity: Mapping[str, Any]) -> tuple[str, list[str]]:

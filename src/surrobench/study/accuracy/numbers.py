@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from surrobench.core.columns import row_count
 from surrobench.core.errors import Unsuitable
 from surrobench.core.problem import Problem
 from surrobench.core.space import Variable
@@ -13,7 +14,7 @@ from surrobench.core.types import Array, Columns
 from surrobench.metrics.errors import press
 from surrobench.storage.journal import Journal
 from surrobench.study.accuracy import model as models
-from surrobench.study.accuracy.samples import Fold, length
+from surrobench.study.accuracy.samples import Fold
 from surrobench.surrogates.capabilities import capabilities
 from surrobench.surrogates.held_out import each_fold, left_out_errors, predictions
 from surrobench.surrogates.spacing import near_repeats
@@ -56,8 +57,8 @@ def assess_number(
             squares = math.nan
         facts.append((count, each.seconds, squares, squares / count))
         kept.append({
-            "row": test.get(ROW, np.arange(length(test)) + 1).astype(np.int32),
-            "fold": np.full(length(test), k + 1, dtype=np.int16),
+            "row": test.get(ROW, np.arange(row_count(test)) + 1).astype(np.int32),
+            "fold": np.full(row_count(test), k + 1, dtype=np.int16),
             "true": test[output], "predicted": each.predicted, "std": each.std,
         })  # fmt: skip
         if problem.draw_fit:
@@ -71,7 +72,7 @@ def assess_number(
     np.savez_compressed(journal.path.with_suffix(".npz"), **arrays)
     points, seconds, squares, gmse = np.mean(facts, axis=0).tolist()
     scores = {"points": round(points), "fit_seconds": seconds, "press": squares, "gmse": gmse}
-    most = max(length(train) for train, _ in folds)
+    most = max(row_count(train) for train, _ in folds)
     reason = f"fitted to a random {limit:,} of {most:,} training rows" if most > limit else ""
     return {"scores": scores, "reason": reason, "ensemble": capabilities(model).is_ensemble}
 

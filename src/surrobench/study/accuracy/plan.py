@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from surrobench.core.columns import row_count
 from surrobench.core.definition import Output
 from surrobench.core.errors import InputError, unknown
 from surrobench.core.hashing import digest
@@ -15,9 +16,9 @@ from surrobench.core.problem import Problem
 from surrobench.designs import DESIGNS
 from surrobench.designs.adaptive import adaptive
 from surrobench.storage.keys import key
-from surrobench.study.accuracy.adaptive import TESTS, Adaptive, Spent
+from surrobench.study.accuracy.adaptive import TESTS, Adaptive, AdaptiveAndRandom
 from surrobench.study.accuracy.run import AccuracyRun
-from surrobench.study.accuracy.samples import Drawn, Own, lacks_outputs, length, splits_of
+from surrobench.study.accuracy.samples import Drawn, OwnSplit, lacks_outputs, splits_of
 from surrobench.study.case import Case
 from surrobench.study.entry import Entry, build_surrogate, parse_entries
 from surrobench.study.spec import Study, check_size
@@ -38,7 +39,7 @@ class _Sample:
     design: str
     size: int
     seed: int
-    source: Drawn | Own | Adaptive | Spent
+    source: Drawn | OwnSplit | Adaptive | AdaptiveAndRandom
     fingerprint: str
     calls: int
     skip: str = ""
@@ -56,7 +57,7 @@ def plan(study: Study, cases: Sequence[Case]) -> Plan:
     tasks: list[AccuracyRun] = []
     extra: dict[str, Any] = {}
     for case, problem in zip(cases, problems, strict=True):
-        with case.entry.blamed():
+        with case.entry.named_in_errors():
             if not problem.space.dimension:
                 raise InputError("every variable is fixed, so there is nothing to learn")
             outputs = _outputs(study, problem)
@@ -70,7 +71,9 @@ def plan(study: Study, cases: Sequence[Case]) -> Plan:
             test_size = study.test_size or (1000 if problem.cheap else 30)
             extra[case.label] = case.recorded(test_size=test_size)
             samples = list(_drawn(study, problem, test_size, outputs))
-            if spent := [each.source for each in samples if isinstance(each.source, Spent)]:
+            if spent := [
+                each.source for each in samples if isinstance(each.source, AdaptiveAndRandom)
+            ]:
                 noted = replace(problem, notes=(*problem.notes, spent[0].note))
                 extra[case.label] = replace(case.recorded(own_splits=True), definition=noted)
         surrogates = parse_entries("surrogate", study.surrogates or _defaults(outputs), study.base)
@@ -101,30 +104,30 @@ def _own(problem: Problem, seed: int) -> Iterator[_Sample]:
     names = [split.name for split in splits_of(problem, seed)]
     for i, split in enumerate(splits_of(problem, seed)):
         train, test = split.folds[0]
-        size = length(train) + (length(test) if len(split.folds) > 1 else 0)
-        calls = sum(length(t) for fold in split.folds for t in fold if lacks_outputs(problem, t))
+        size = row_count(train) + (row_count(test) if len(split.folds) > 1 else 0)
+        calls = sum(row_count(t) for fold in split.folds for t in fold if lacks_outputs(problem, t))
         replicate = names[:i].count(split.name)
         fingerprint = digest(split.name, seed) if replicate else split.name
-        yield _Sample(split.name, size, seed + replicate, Own(i, seed), fingerprint, calls)
+        yield _Sample(split.name, size, seed + replicate, OwnSplit(i, seed), fingerprint, calls)
 
 
 def _drawn(
     study: Study, problem: Problem, test_size: int, outputs: list[Output]
 ) -> Iterator[_Sample]:
-    """A structured design has its own size, so two wishes may give one sample, or one refusal."""
+    """A structured design has its own size, so two sizes may give one sample, or one refusal."""
     per_variable = (5, 10, 20) if problem.cheap else (10,)
     sizes = study.sizes or [min(k * max(problem.space.dimension, 2), 500) for k in per_variable]
     designs = parse_entries("design", study.designs or ["lhs"], study.base)
     check_size(len(designs) * len(sizes) * len(study.seeds))
     test_calls = test_size
     for design in designs:
-        with design.blamed():
+        with design.named_in_errors():
             options = check_options(design.target(DESIGNS), design.options)
         if design.target(DESIGNS) is adaptive:
             for size in dict.fromkeys(sizes):
-                with design.blamed():
+                with design.named_in_errors():
                     source = Adaptive.of(problem, outputs, size, test_size)
-                    tests = Spent.each_test(source, **options) if options else []
+                    tests = AdaptiveAndRandom.each_test(source, **options) if options else []
                 for seed in study.seeds:
                     for each in tests:
                         calls = 0 if each.test else size
@@ -135,9 +138,9 @@ def _drawn(
                         test_calls *= problem.cheap
             continue
         code, seen = design.code(DESIGNS), set()
-        for wish in sizes:
-            drawn = Drawn(design, wish, test_size)
-            sample = _sized(problem, drawn, study.seeds[0], digest(code, wish, test_size))
+        for asked_size in sizes:
+            drawn = Drawn(design, asked_size, test_size)
+            sample = _sized(problem, drawn, study.seeds[0], digest(code, asked_size, test_size))
             if (outcome := sample.skip or sample.size) in seen:
                 continue
             seen.add(outcome)
@@ -170,11 +173,11 @@ def _runs(
     for each in surrogates:
         build_surrogate(each, problem=case.problem(), output=outputs[0].name)
     codes = [each.code(SURROGATES) for each in surrogates]
-    footing = case.fingerprint, bool(study.press), study.max_points
+    settings = case.fingerprint, bool(study.press), study.max_points
     for sample in samples:
         pairs = product(outputs, zip(surrogates, codes, strict=True))
         for i, (output, (surrogate, code)) in enumerate(pairs):
-            recipe = key(footing, sample.fingerprint, output.name, code)
+            recipe = key(settings, sample.fingerprint, output.name, code)
             labels = {
                 "problem": case.label, "method": surrogate.label, "surrogate": surrogate.label,
                 "design": sample.design, "size": sample.size, "seed": sample.seed,

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from surrobench.core.columns import row_count
 from surrobench.core.errors import Unsuitable
 from surrobench.core.problem import Problem
 from surrobench.core.types import Columns
@@ -15,10 +15,10 @@ from surrobench.storage.calls import Draw
 from surrobench.storage.journal import Journal, Record
 from surrobench.study.accuracy import model as models
 from surrobench.study.accuracy import samples
-from surrobench.study.accuracy.adaptive import Adaptive, Spent, answering_box
+from surrobench.study.accuracy.adaptive import Adaptive, AdaptiveAndRandom, answering_box
 from surrobench.study.accuracy.numbers import assess_number
-from surrobench.study.accuracy.samples import Drawn, Fold, Own, length
-from surrobench.study.accuracy.table import cheaper_tables, is_of_a_table, whole_table
+from surrobench.study.accuracy.samples import Drawn, Fold, OwnSplit
+from surrobench.study.accuracy.splits import cheaper_tables, is_of_a_table, whole_table
 from surrobench.study.case import Case, Simulate
 from surrobench.study.entry import Entry, build_surrogate
 
@@ -32,20 +32,18 @@ class AccuracyRun:
     calls: int  # a sample's calls are counted on the first run that uses it
     case: Case
     surrogate: Entry
-    source: Drawn | Own | Adaptive | Spent
+    source: Drawn | OwnSplit | Adaptive | AdaptiveAndRandom
     refit: bool  # for PRESS, where it has no closed form
     max_points: int | None
 
-    def prepare(
-        self, folder: Path, jobs: int, threads: int | None = None
-    ) -> Callable[[Journal], dict[str, Any]]:
+    def prepare(self, jobs: int, threads: int | None) -> Callable[[Journal], dict[str, Any]]:
         problem = self.case.problem()
         seed, output = self.labels["seed"], self.labels["output"]
         model = build_surrogate(self.surrogate, seed, problem=problem, output=output)
         simulator = partial(self.case.simulator, problem, jobs=jobs, threads=threads)
         return partial(self._assess, problem, model, simulator)
 
-    def rehearse(self, simulator: Callable[[Draw], Simulate]) -> None:
+    def replay(self, simulator: Callable[[Draw], Simulate]) -> None:
         self._gather(self.case.problem(), simulator, lambda record: None)
 
     def _assess(
@@ -56,19 +54,19 @@ class AccuracyRun:
         all_rows = is_of_a_table(whole[0])
         folds = [(samples.usable(a, output.name), samples.usable(b, output.name)) for a, b in whole]
         # Every row of a cross-validation is in its first fold, on one side or the other.
-        failures = sum(map(length, whole[0])) - sum(map(length, folds[0]))
+        failures = sum(map(row_count, whole[0])) - sum(map(row_count, folds[0]))
         journal.write({"type": "data", "failures": failures})
         tested = zip(whole, folds, strict=True)
-        cheaper = [cheaper_tables(train) for (train, _), (_, test) in tested if length(test)]
-        if not (folds := [fold for fold in folds if length(fold[1])]):
+        cheaper = [cheaper_tables(train) for (train, _), (_, test) in tested if row_count(test)]
+        if not (folds := [fold for fold in folds if row_count(fold[1])]):
             raise Unsuitable("no test point has this output")
         facts = {}
         if all_rows:
             values = whole_table(whole[0])[output.name]
             facts["range"] = [float(np.nanmin(values)), float(np.nanmax(values))]
         if not output.shape:
-            is_spent = isinstance(self.source, Spent)
-            box = answering_box(problem, whole_table(whole[0])) if is_spent else None
+            has_random = isinstance(self.source, AdaptiveAndRandom)
+            box = answering_box(problem, whole_table(whole[0])) if has_random else None
             return facts | assess_number(
                 model, problem, output.name, folds, journal, self.refit, self.max_points,
                 keep_inputs=all_rows, box=box, cheaper=cheaper,
@@ -78,7 +76,7 @@ class AccuracyRun:
         inputs = partial(models.features, models.input_space(problem, folds[0]))
         parts = [(inputs(train), train, inputs(test), test) for train, test in folds]
         scores, sample = assess_field(model, problem, output, parts)
-        return facts | {"scores": scores | {"points": length(folds[0][0])}, "sample": sample}
+        return facts | {"scores": scores | {"points": row_count(folds[0][0])}, "sample": sample}
 
     def _gather(
         self,
@@ -87,7 +85,7 @@ class AccuracyRun:
         write: Callable[[Record], None],
     ) -> list[Fold]:
         def answered(table: Columns, role: str) -> Columns:
-            if not length(table):
+            if not row_count(table):
                 raise Unsuitable("the design holds every legal point, so none is left to test on")
             if not samples.lacks_outputs(problem, table):
                 return table
@@ -101,7 +99,7 @@ class AccuracyRun:
             return known
 
         seed, source = self.labels["seed"], self.source
-        if isinstance(source, Drawn | Own):
+        if isinstance(source, Drawn | OwnSplit):
             return [
                 (samples.with_noise(problem, answered(a, "training"), seed), answered(b, "test"))
                 for a, b in source.folds(problem, seed)

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from surrobench.core.columns import row_count
 from surrobench.core.hashing import digest
 from surrobench.core.options import check_options
 from surrobench.core.problem import Problem, Split
@@ -51,7 +52,7 @@ def points_to_test(problem: Problem, seed: int, size: int, train: Array) -> Colu
 
 
 @dataclass(frozen=True)
-class Own:
+class OwnSplit:
     """One of the problem's own splits, as they are dealt from `seed`."""
 
     index: int
@@ -67,10 +68,6 @@ def splits_of(problem: Problem, seed: int) -> Sequence[Split]:
         if lacks_outputs(problem, table):  # it is to be simulated
             problem.refuse_broken_rules(table)
     return splits
-
-
-def length(table: Columns) -> int:
-    return len(next(iter(table.values())))
 
 
 def array_digest(values: Array) -> str:
@@ -89,7 +86,7 @@ def with_noise(problem: Problem, table: Columns, seed: int) -> Columns:
         return table
     rng = np.random.default_rng([seed, 2])
     return dict(table) | {
-        each.name: table[each.name] + rng.normal(0, problem.noise, length(table))
+        each.name: table[each.name] + rng.normal(0, problem.noise, row_count(table))
         for each in problem.objectives
     }
 

@@ -1,7 +1,6 @@
 """The user's table as a problem whose only evidence is its own rows, held out in turn."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,32 +11,22 @@ import pandas as pd
 from surrobench.core.definition import RESERVED, Output
 from surrobench.core.errors import InputError
 from surrobench.core.hashing import digest
-from surrobench.core.problem import Problem, Split
+from surrobench.core.problem import Problem
 from surrobench.core.space import Space
-from surrobench.core.types import Array, Columns, Generator
+from surrobench.core.types import Array
 from surrobench.study.accuracy.levels import Levels, level_ranks, read_fidelity
 from surrobench.study.accuracy.samples import array_digest
+from surrobench.study.accuracy.splits import OVER_THE_BOX, left_out, table_splits
 from surrobench.surrogates import folds, spacing
 from surrobench.tabular.evaluations import FIDELITY
 from surrobench.tabular.reader import read_table
-from surrobench.tabular.records import (
-    LEFT_OUT,
-    column_named,
-    labels,
-    listed,
-    other_columns,
-    read_records,
-)
+from surrobench.tabular.records import column_named, labels, read_records
+from surrobench.tabular.rest import other_columns
+from surrobench.tabular.values import LEFT_OUT, listed
 
 MIN_ROWS = 5
 RANDOM = "random folds"
-OVER_THE_BOX = "over the box"
 SNAPSHOTS = "snapshots"
-
-
-def left_out(name: str) -> str:
-    """The name of the split that holds out whole levels of a column."""
-    return f"{name} left out"
 
 
 def table_problem(
@@ -151,7 +140,7 @@ def _problem(
         (*map(Output, outputs), *(Output(k, shape=v.shape[1:]) for k, v in arrays.items())),
         identity=digest([array_digest(each) for each in decisive]),
         notes=tuple(notes),
-        splits=partial(_splits, columns, first, groups, axes, levels, keys),
+        splits=partial(table_splits, columns, first, groups, axes, levels, keys),
     )
 
 
@@ -227,70 +216,3 @@ def _advice(first: str, groups: Array, near: Array, axes: list[str]) -> list[str
         "specimen at many speeds, the error on a new family is larger: name its columns in --group."
     )
     return notes
-
-
-@dataclass(frozen=True, eq=False)
-class _Rows(Mapping[str, Array]):
-    """Some rows of a table, copied only when read: snapshots would not fit once for each fold."""
-
-    columns: Columns
-    rows: Array
-    levels: Levels | None = None
-    keys_of_levels: Sequence[Array] = ()  # see `Levels.cheaper`
-
-    def __getitem__(self, name: str) -> Array:
-        return self.columns[name][self.rows]
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.columns
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.columns)
-
-    def __len__(self) -> int:
-        return len(self.columns)
-
-
-def is_of_a_table(fold: tuple[Columns, Columns]) -> bool:
-    return isinstance(fold[0], _Rows)
-
-
-def whole_table(fold: tuple[Columns, Columns]) -> Columns:
-    """All the rows from which one of a table's folds was dealt."""
-    train, _ = fold
-    assert isinstance(train, _Rows)
-    return train.columns
-
-
-def cheaper_tables(train: Columns, whole: bool = False) -> list[Columns]:
-    """The rows of each cheaper level that go with a fold's training rows; with `whole`, all."""
-    if not (isinstance(train, _Rows) and train.levels):
-        return []
-    return train.levels.cheaper(None if whole else train.rows, train.keys_of_levels)
-
-
-def split_of(
-    name: str,
-    columns: Columns,
-    dealt: Sequence[folds.Fold],
-    levels: Levels | None = None,
-    keys: Sequence[Array] = (),
-) -> Split:
-    return Split(name, [(_Rows(columns, a, levels, keys), _Rows(columns, b)) for a, b in dealt])
-
-
-def _splits(
-    columns: Columns,
-    first: str,
-    groups: Array,
-    axes: Sequence[str],
-    levels: Levels | None,
-    keys: Sequence[Array],
-    rng: Generator,
-) -> list[Split]:
-    deal = folds.cluster_folds if first == OVER_THE_BOX else folds.random_folds
-    splits = [split_of(first, columns, deal(groups, rng), levels, keys)]
-    for axis in axes:
-        dealt, along = folds.level_folds(columns[axis]), [levels.columns[axis]] if levels else []
-        splits.append(split_of(left_out(axis), columns, dealt, levels, [*keys, *along]))
-    return splits

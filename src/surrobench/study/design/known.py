@@ -5,7 +5,7 @@ study or another command paid for are free, like past results.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 
@@ -15,12 +15,12 @@ from surrobench.core.definition import Definition
 from surrobench.core.fidelity import in_cost, total
 from surrobench.core.space import Variable
 from surrobench.core.text import duration
-from surrobench.core.types import Array, Columns, Design
+from surrobench.core.types import Columns, Design
 from surrobench.simulators.caller import Caller
 from surrobench.simulators.kept import CHANGED
 from surrobench.simulators.nearby import files_digest
 from surrobench.storage.calls import Call, CallLog, Draw
-from surrobench.study.forecast import _checks
+from surrobench.study.forecast import checks_sentence
 
 STREAM = "optimise"
 
@@ -52,7 +52,7 @@ def known_calls(caller: Caller, former: Mapping[Draw, str]) -> Known:
         logged += log.failures
     whole = [caller.whole(call) for call in logged if _is_design(problem, call.design)]
     place = {draw: i for i, draw in enumerate(former)}
-    calls = [caller.judged(call) for call in whole if call]
+    calls = [caller.failed_if_penalty(call) for call in whole if call]
     calls.sort(key=lambda call: (place.get(call.draw, math.inf), call.began))
     free = [call for call in calls if not _is_charged(call)]
     charged = list(filter(_is_charged, calls))
@@ -78,14 +78,7 @@ def _is_design(problem: Definition, design: Design) -> bool:
     )
 
 
-def designs_of(problem: Definition, designs: Sequence[Design]) -> dict[str, Array]:
-    return {
-        v.name: np.array([each[v.name] for each in designs], object if v.unordered else None)
-        for v in problem.variables
-    }
-
-
-def unlike(problem: Definition, past: Columns | None, known: Known) -> Columns | None:
+def new_past_rows(problem: Definition, past: Columns | None, known: Known) -> Columns | None:
     """The rows of a table whose designs are not among the folder's calls, which it may copy."""
     if past is None:
         return None
@@ -96,7 +89,9 @@ def unlike(problem: Definition, past: Columns | None, known: Known) -> Columns |
     return {name: values[new] for name, values in past.items()} if new.any() else None
 
 
-def cost(caller: Caller, known: Known, past: int, budget: int, jobs: int) -> Iterator[str]:
+def cost_sentences(
+    caller: Caller, known: Known, past: int, budget: int, jobs: int
+) -> Iterator[str]:
     """What is charged and what is still to be paid, in sentences."""
     new, seconds = max(int(budget - known.spent), 0), caller.typical_seconds
     spent = f"{known.spent:,g} made earlier" if known.charged else "none made yet"
@@ -124,6 +119,6 @@ def cost(caller: Caller, known: Known, past: int, budget: int, jobs: int) -> Ite
     if caller.problem.cheap:
         return
     if new:
-        yield _checks(caller).replace("up to", "Up to", 1)
+        yield checks_sentence(caller).replace("up to", "Up to", 1)
     elif caller.log.files != files_digest(caller.problem):
         yield f"{CHANGED.capitalize()}."

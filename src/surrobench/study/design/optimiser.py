@@ -13,7 +13,7 @@ from surrobench.study.case import case_of
 from surrobench.study.design.best import recommended
 from surrobench.study.design.plan import Request, plan_run, strategy_of
 from surrobench.study.entry import parse_entry
-from surrobench.study.suggest import MAX_DESIGNS, Table, _runs
+from surrobench.study.suggest import MAX_DESIGNS, Table, finished_and_running
 
 
 class Optimiser:
@@ -94,7 +94,7 @@ class Optimiser:
         if isinstance(results, pd.Series | dict):
             one_row = not any(map(np.ndim, dict(results).values()))
             results = pd.DataFrame([results] if one_row else results)
-        finished, blank = _runs(self.problem, results)
+        finished, blank = finished_and_running(self.problem, results)
         self._search.tell(finished)
         self._search.tell(blank)
 

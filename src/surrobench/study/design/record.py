@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from surrobench.core.columns import columns_of
 from surrobench.core.hashing import digest
 from surrobench.core.problem import Problem
 from surrobench.core.types import Array, Columns
@@ -24,7 +25,7 @@ from surrobench.storage.journal import Journal, open_journal, read_journal
 from surrobench.storage.keys import versions
 from surrobench.storage.manifest import Manifest, RecordedRun
 from surrobench.storage.merge import copy_runs
-from surrobench.study.design.known import Known, designs_of
+from surrobench.study.design.known import Known
 from surrobench.study.design.plan import Request, weights_of
 from surrobench.study.optimisation.run import OptimisationRun
 
@@ -45,7 +46,7 @@ class Recorder:
 
     def add(self, calls: Sequence[Call], **more: Any) -> dict[str, Array]:
         problem = self.caller.problem
-        designs = designs_of(problem, [call.design for call in calls])
+        designs = columns_of(problem.variables, [call.design for call in calls])
         simulated = problem.read_answer(answer_of(calls, self.caller.outputs), len(calls))
         outputs = {name: each for name, each in simulated.outputs.items() if each.ndim == 1}
         observed = _with_noise(problem, calls, outputs)
@@ -70,7 +71,7 @@ def _with_noise(problem: Problem, calls: Sequence[Call], outputs: Columns) -> di
     return {o.name: outputs[o.name] + noise[:, j] for j, o in enumerate(problem.objectives)}
 
 
-def former_calls(folder: Path) -> dict[Draw, str]:
+def last_run_calls(folder: Path) -> dict[Draw, str]:
     """Each call that the folder's last run was charged for, in its order, with any failure."""
     records = (r for path in folder.glob(f"runs/{PREFIX}*.jsonl") for r in read_journal(path))
     charged = [each for each in records if "draws" in each and not each.get("free")]
@@ -78,7 +79,7 @@ def former_calls(folder: Path) -> dict[Draw, str]:
 
 
 @dataclass(frozen=True, eq=False)
-class Begun:
+class OpenRun:
     """A run whose known calls are in its journal. Each table has every variable and output."""
 
     recorder: Recorder
@@ -88,9 +89,9 @@ class Begun:
 
 
 @contextmanager
-def begun(
+def open_run(
     folder: Path, run: OptimisationRun, request: Request, caller: Caller, known: Known
-) -> Iterator[Begun]:
+) -> Iterator[OpenRun]:
     """The manifest names the new journal only once that holds every known call."""
     case, key = run.case, PREFIX + uuid.uuid4().hex
     past = run.past and {name: values.tolist() for name, values in run.past.items()}
@@ -113,7 +114,7 @@ def begun(
         for path in set(folder.glob(f"runs/{PREFIX}*.jsonl")) - {journal.path}:
             path.unlink()
         try:
-            yield Begun(recorder, run.past, free, charged)
+            yield OpenRun(recorder, run.past, free, charged)
         finally:
             write()
 

@@ -12,6 +12,7 @@ from contextlib import (
 from dataclasses import replace
 from pathlib import Path
 
+from surrobench.core.columns import row_count
 from surrobench.core.errors import InputError, Unsuitable
 from surrobench.core.text import one_line
 from surrobench.simulators.caller import Caller
@@ -19,9 +20,9 @@ from surrobench.simulators.checks import Revised
 from surrobench.storage.files import REPORT_FILES, require_free
 from surrobench.storage.folder import claim
 from surrobench.study.case import Case
-from surrobench.study.design.known import Known, cost, known_calls, unlike
+from surrobench.study.design.known import Known, cost_sentences, known_calls, new_past_rows
 from surrobench.study.design.plan import Request, plan_run, strategy_of, with_log
-from surrobench.study.design.record import begun, former_calls, set_aside
+from surrobench.study.design.record import last_run_calls, open_run, set_aside
 from surrobench.study.design.search import Search
 from surrobench.study.design.slots import Slots, most_at_once, open_slots
 from surrobench.study.design.status import Status
@@ -42,11 +43,10 @@ def dry_run(case: Case, request: Request, folder: Path) -> list[str]:
 def _cost(run: OptimisationRun, jobs: int) -> list[str]:
     assert run.case.kept
     caller = run.case.kept.preview(run.case.problem())
-    known = known_calls(caller, former_calls(run.case.kept.folder))
-    past = unlike(caller.problem, run.past, known)
-    rows = len(next(iter(past.values()))) if past else 0
+    known = known_calls(caller, last_run_calls(run.case.kept.folder))
+    past = new_past_rows(caller.problem, run.past, known)
     heading = one_line(f"{run.case.label}, by {run.labels['method']}.")
-    first, *rest = cost(caller, known, rows, run.calls, jobs)
+    first, *rest = cost_sentences(caller, known, row_count(past), run.calls, jobs)
     return [f"{heading} {first}", *rest]
 
 
@@ -96,14 +96,14 @@ def _make(
     caller, strategy = kept.caller(problem), strategy_of(run)
 
     def now_known() -> tuple[OptimisationRun, Request, Caller, Known]:
-        known = known_calls(caller, former_calls(folder))
+        known = known_calls(caller, last_run_calls(folder))
         if (aside := set_aside(folder, known)) and not quiet:
             print(f"The results that this folder held are now in {aside}.", file=sys.stderr)
-        return replace(run, past=unlike(problem, run.past, known)), request, caller, known
+        return replace(run, past=new_past_rows(problem, run.past, known)), request, caller, known
 
     with ExitStack() as watched:
         try:
-            with begun(folder, *now_known()) as start:
+            with open_run(folder, *now_known()) as start:
                 notify = watched.enter_context(watcher())
                 search = Search(run, start, slots, request.stop_early, [notify])
                 if not quiet:
@@ -121,7 +121,7 @@ def _make(
         except BaseException as error:
             # Calls may have ended meanwhile, and others may no longer count.
             caller.log.refresh()
-            with begun(folder, *now_known()):
+            with open_run(folder, *now_known()):
                 pass
             if isinstance(error, Unsuitable):
                 raise InputError(f"{run.labels['method']} cannot go on: {error}") from None

@@ -4,28 +4,27 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from surrobench.core.archive import Archive
+from surrobench.core.columns import joined, row_count, rows_of
 from surrobench.core.oracle import Finished, Oracle
 from surrobench.core.problem import Simulated
 from surrobench.core.types import Columns, Design, Generator
 from surrobench.processes.worker import DIED, NoAnswer
 from surrobench.simulators import checks
-from surrobench.simulators.solver import rows_of
 from surrobench.storage.calls import Call, Draw
 from surrobench.strategies.model_based.loop import ModelBased
 from surrobench.study.design.known import streams
-from surrobench.study.design.record import Begun
+from surrobench.study.design.record import OpenRun
 from surrobench.study.design.slots import Slots, look_for_noise, pay
 from surrobench.study.design.stopping import SETTLED, Advice
-from surrobench.study.design.thinning import joined, thinned
+from surrobench.study.design.thinning import thinned
 from surrobench.study.optimisation.method import Strategy
-from surrobench.study.optimisation.run import OptimisationRun, spent_text
+from surrobench.study.optimisation.run import OptimisationRun, run_strategy, spent_text
 
 
 class Search:
@@ -34,17 +33,17 @@ class Search:
     def __init__(
         self,
         run: OptimisationRun,
-        begun: Begun,
+        opened: OpenRun,
         slots: Slots,
         stop_early: bool,
         listeners: list[Callable[[], None]],
     ) -> None:
-        self.run, self.begun, self.slots = run, begun, slots
+        self.run, self.opened, self.slots = run, opened, slots
         self.stop_early, self.listeners = stop_early, listeners
-        self.caller, self.seed = begun.recorder.caller, run.labels["seed"]
+        self.caller, self.seed = opened.recorder.caller, run.labels["seed"]
         self.problem = problem = self.caller.problem
-        self.archive = Archive(problem, run.calls, self.seed, past=begun.past)
-        for tables, free in ((begun.free, True), (begun.charged, False)):
+        self.archive = Archive(problem, run.calls, self.seed, past=opened.past)
+        for tables, free in ((opened.free, True), (opened.charged, False)):
             if tables:
                 self.archive.add(joined(tables), free=free)
         self.advice, self.settled = Advice(), False
@@ -82,14 +81,14 @@ class Search:
         return self.archive.remaining > 0 and not (self.stop_early and self.settled)
 
     def _ask_and_tell(self, strategy: ModelBased, rng: Generator) -> None:
-        begun = self.begun
-        archive = Archive(self.problem, self.run.calls, self.seed, past=begun.past)
+        opened = self.opened
+        archive = Archive(self.problem, self.run.calls, self.seed, past=opened.past)
         search = strategy.search(archive, rng)
-        if begun.free:  # added only now, so that a few do not stand in for the initial design
-            free = thinned(self.problem, joined(begun.free))
-            archive.add(free, np.zeros(len(next(iter(free.values())))), free=True)
-        if begun.charged:
-            search.tell(joined(begun.charged), batch=1)
+        if opened.free:  # added only now, so that a few do not stand in for the initial design
+            free = thinned(self.problem, joined(opened.free))
+            archive.add(free, np.zeros(row_count(free)), free=True)
+        if opened.charged:
+            search.tell(joined(opened.charged), batch=1)
         while True:
             while self._has_room() and self._goes_on() and len(asked := search.ask(1)):
                 self._submit(0, rows_of(asked.designs)[0], next(self._streams))
@@ -112,19 +111,14 @@ class Search:
             outputs = joined([done[i] for i in range(len(done))])
             return Simulated(dict(outputs), [""] * len(done), [], [])
 
-        begun, problem = self.begun, self.problem
-        known = [*filter(None, [begun.past]), *begun.free, *begun.charged]
+        opened, problem = self.opened, self.problem
+        known = [*filter(None, [opened.past]), *opened.free, *opened.charged]
         oracle = Oracle(
             replace(problem, noise=0.0, noisy=self.archive.noisy),  # any noise is added already
             self.archive.remaining, self.seed, past=joined(known) if known else None,
             simulate=simulate,
         )  # fmt: skip
-        try:
-            with suppress(Finished):
-                strategy(oracle, rng)
-        finally:
-            if oracle.error and not isinstance(oracle.error, Finished):
-                raise oracle.error  # the strategy may have swallowed it, or wrapped it in its own
+        run_strategy(strategy, oracle, rng)
 
     def _busy(self) -> Sequence[Future[Any]]:
         checking = [self._check] if self._check and not self._check.done() else []
@@ -153,7 +147,7 @@ class Search:
                     continue
                 call = Call(design, {}, DIED, draw=(*draw, 0), settings=self.caller.settings)
                 self.caller.log.add([call])
-            results = self.begun.recorder.add([call])
+            results = self.opened.recorder.add([call])
             self.archive.add(results)
             self.paid += 1
             self._advise()
@@ -173,7 +167,7 @@ class Search:
     def _advise(self) -> None:
         if (settled := self.advice.renewed(self.archive, self.archive.count)) != self.settled:
             self.settled = settled
-            self.begun.recorder.journal.write({"type": "advice", "settled": settled})
+            self.opened.recorder.journal.write({"type": "advice", "settled": settled})
 
     @property
     def seconds_left(self) -> float | None:

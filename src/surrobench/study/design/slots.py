@@ -11,6 +11,7 @@ from typing import Any
 
 from threadpoolctl import threadpool_limits
 
+from surrobench.core.columns import columns_of
 from surrobench.core.problem import Problem
 from surrobench.core.types import Design
 from surrobench.processes.serve import NotPicklable
@@ -21,7 +22,6 @@ from surrobench.simulators.solver import CallSolver
 from surrobench.storage.calls import Call, Draw
 from surrobench.study.case import Case
 from surrobench.study.cluster import UNCAPPED, connect
-from surrobench.study.design.known import designs_of
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def pay(case: Case, design: Design, stream: Draw) -> Call:
         problem = replace(problem, noisy=True)
     lookup = case.kept.lookup(problem, stream, UNCAPPED, 1)
     lookup = replace(lookup, repeats=False, keeps_all=True)
-    ((_, call),) = lookup.as_finished(designs_of(problem, [design]))
+    ((_, call),) = lookup.as_finished(columns_of(problem.variables, [design]))
     return call
 
 

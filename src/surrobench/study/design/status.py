@@ -38,7 +38,7 @@ class Status:
             value = F.min() * problem.signs[0]
             best = f"best {'reading of ' * history.noisy}{problem.objectives[0].name} {value:.6g}"
         done, failed = search.archive.spent, np.sum(history.failed & (history.cost > 0))
-        flying = len(search.in_flight) + search.submitting
+        in_flight = len(search.in_flight) + search.submitting
         unit = "in cost" if problem.levels else "calls"
-        text = f"{done:g}/{history.budget} {unit}, {flying} in flight, {failed} failed, {best}"
+        text = f"{done:g}/{history.budget} {unit}, {in_flight} in flight, {failed} failed, {best}"
         return done, one_line(text + time_left(search.seconds_left))

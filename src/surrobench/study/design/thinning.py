@@ -1,7 +1,5 @@
 """Keep a model's data small where a folder holds a whole study's calls."""
 
-from collections.abc import Sequence
-
 import moocore
 import numpy as np
 
@@ -13,20 +11,13 @@ from surrobench.core.types import Array, Columns
 MOST_ROWS = 400
 
 
-def joined(tables: Sequence[Columns]) -> dict[str, Array]:
-    """Tables of results as one, with the columns that all have, and in the same shape."""
-    shapes = [{name: values.shape[1:] for name, values in each.items()} for each in tables]
-    names = [k for k, shape in shapes[0].items() if all(each.get(k) == shape for each in shapes)]
-    return {name: np.concatenate([each[name] for each in tables]) for name in names}
-
-
-def thinned(problem: Definition, results: Columns, most: int = MOST_ROWS) -> Columns:
-    """At most `most` of the results at each fidelity level, in their order."""
+def thinned(problem: Definition, results: Columns) -> Columns:
+    """At most `MOST_ROWS` of the results at each fidelity level, in their order."""
     outcome = Outcome(problem.space.encode(results), *problem.minimised(results))
     costs, kept = problem.costs(results), []
     for own in (np.flatnonzero(costs == cost) for cost in np.unique(costs)):
         at_level = Outcome(outcome.X[own], outcome.F[own], outcome.G[own])
-        kept += list(own[useful_rows(at_level, problem.space, most)])
+        kept += list(own[useful_rows(at_level, problem.space)])
     rows = sorted(kept)
     return {name: values[rows] for name, values in results.items()}
 

@@ -49,7 +49,7 @@ def _takes_options(target: Any) -> bool:
 
 def build_strategy(entry: Entry, surrogate: Any = None) -> Strategy:
     """A strategy for one run: it shares no state with any other."""
-    with entry.blamed():
+    with entry.named_in_errors():
         target, options = entry.target(STRATEGIES), entry.located(dict(entry.options))
         if surrogate is not None:
             options["surrogate"] = surrogate

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from surrobench.core.columns import row_count
 from surrobench.core.errors import InputError
 from surrobench.core.hashing import digest
 from surrobench.core.oracle import Oracle
@@ -12,9 +13,15 @@ from surrobench.core.types import Columns
 from surrobench.storage.keys import key
 from surrobench.strategies import STRATEGIES
 from surrobench.study.case import Case
-from surrobench.study.entry import Entry, build_surrogate, parse_entries, parse_entry, refuse_twins
-from surrobench.study.optimisation.go_on import recorded_pilot
+from surrobench.study.entry import (
+    Entry,
+    build_surrogate,
+    parse_entries,
+    parse_entry,
+    refuse_repeated_labels,
+)
 from surrobench.study.optimisation.method import Strategy, build_strategy, own_surrogate
+from surrobench.study.optimisation.pilot_record import recorded_pilot
 from surrobench.study.optimisation.run import OptimisationRun
 from surrobench.study.spec import Study, check_size
 from surrobench.study.task import Plan
@@ -87,7 +94,7 @@ def _methods(study: Study) -> list[Method]:
         build_surrogate(each)  # a misspelt one is an error even where no strategy uses it
     methods = []
     for entry in parse_entries("strategy", study.strategies, study.base):
-        with entry.blamed():
+        with entry.named_in_errors():
             own = own_surrogate(entry)
         if own is None:
             methods.append(Method(entry.label, entry))
@@ -96,7 +103,7 @@ def _methods(study: Study) -> list[Method]:
             methods.append(Method(entry.label, entry, model))
         else:
             methods += [Method(f"{entry.label}+{each.label}", entry, each) for each in surrogates]
-    refuse_twins("method", [method.label for method in methods])
+    refuse_repeated_labels("method", [method.label for method in methods])
     return methods
 
 
@@ -120,6 +127,6 @@ def past_results(study: Study, problem: Problem) -> Columns | None:
         finished, _ = read_runs(problem, table)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    if not len(finished[problem.variables[0].name]):
+    if not row_count(finished):
         raise InputError(f"{path}: no row has its outputs, so there is nothing to start from")
     return finished

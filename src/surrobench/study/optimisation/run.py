@@ -4,7 +4,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from surrobench.core.archive import Archive
 from surrobench.core.oracle import Finished, Oracle
 from surrobench.core.problem import Problem
-from surrobench.core.types import Columns
+from surrobench.core.types import Columns, Generator
 from surrobench.storage.calls import Draw
 from surrobench.storage.journal import Journal, Record
 from surrobench.study.case import Case, Simulate
@@ -34,17 +33,15 @@ class OptimisationRun:
     audits: bool
     past: Columns | None
 
-    def prepare(
-        self, folder: Path, jobs: int, threads: int | None = None
-    ) -> Callable[[Journal], dict[str, Any]]:
+    def prepare(self, jobs: int, threads: int | None) -> Callable[[Journal], dict[str, Any]]:
         problem = self.case.drawn(self.labels["seed"])
         simulator = partial(self.case.simulator, problem, jobs=jobs, threads=threads)
         return partial(self._journalled, problem, self._strategy(problem), simulator)
 
-    def rehearse(self, simulator: Callable[[Draw], Simulate]) -> None:
+    def replay(self, simulator: Callable[[Draw], Simulate]) -> None:
         problem, seed = self.case.problem(), self.labels["seed"]
         oracle = Oracle(problem, self.calls, seed, past=self.past, simulate=simulator(self._stream))
-        _optimise(self._strategy(problem), oracle)
+        run_strategy(self._strategy(problem), oracle)
 
     @property
     def _stream(self) -> Draw:
@@ -72,7 +69,7 @@ class OptimisationRun:
             problem, self.calls, self.labels["seed"], audits=self.audits, past=self.past,
             record=record, simulate=simulator(self._stream),
         )  # fmt: skip
-        _optimise(strategy, oracle)
+        run_strategy(strategy, oracle)
         self.case.require_answer(failures)
         seconds = oracle.method_seconds
         if problem.noisy:
@@ -87,10 +84,11 @@ def spent_text(archive: Archive) -> str:
     return f"a cost of {archive.spent:g}" if archive.levels else f"{archive.spent} calls"
 
 
-def _optimise(strategy: Strategy, oracle: Oracle) -> None:
+def run_strategy(strategy: Strategy, oracle: Oracle, rng: Generator | None = None) -> None:
+    """Until it ends or the Oracle is shut. By default its random stream is that of the seed."""
     try:
         with suppress(Finished):
-            strategy(oracle, np.random.default_rng([oracle.seed, 1]))
+            strategy(oracle, rng or np.random.default_rng([oracle.seed, 1]))
     finally:
-        if oracle.error:  # the strategy may have swallowed it, or wrapped it in its own
-            raise oracle.error
+        if oracle.error and not isinstance(oracle.error, Finished):
+            raise oracle.error  # the strategy may have swallowed it, or wrapped it in its own

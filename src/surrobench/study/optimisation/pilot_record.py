@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from surrobench.core.columns import row_count
 from surrobench.study.case import Case
 from surrobench.study.entry import Entry, is_problem_file
 from surrobench.study.spec import Study
@@ -26,7 +27,7 @@ def recorded_pilot(
     settings = [_setting(key, value) for key, value in case.entry.options.items()]
     sayable = problem and all(settings)
     return {
-        "calls": len(next(iter(case.pilot.values()))),
+        "calls": row_count(case.pilot),
         "table": pilot_file(case.label),
         "kept": bool(case.true.kept and not study.start_from),
         "problem": [problem, *(w for each in settings for w in ("--set", each))]
