@@ -56,3 +56,39 @@ def test_calls_of_format_1_are_not_taken_for_those_of_an_edited_solver(tmp_path)
         file.write("# edited")
     sb.run(here / "optimisation.toml", here / "optimisation", jobs=1, report=False, quiet=True)
     assert len((here / "paid.log").read_text().splitlines()) > 30
+
+
+@pytest.fixture
+def format2(tmp_path, monkeypatch):
+    """A study and a run of `optimise`, with a rule, levels, an array output and failed calls."""
+    shutil.copytree(SAMPLES / "2/paid", here := tmp_path / "paid")
+    monkeypatch.chdir(here)
+
+
+@pytest.mark.parametrize("frame", ["runs", "evaluations"])
+@pytest.mark.parametrize("folder", ["study", "optimise"])
+def test_a_folder_of_format_2_gives_the_frames_that_it_gave_then(format2, folder, frame):
+    then = pd.read_csv(f"{folder}-{frame}.csv").select_dtypes("number").dropna(axis=1, how="all")
+    now = getattr(sb.load(folder), frame)
+    pd.testing.assert_frame_equal(now[then.columns].astype(float), then.astype(float))
+
+
+def designs_paid_now():
+    return set(Path("paid.log").read_text().splitlines()) if Path("paid.log").exists() else set()
+
+
+def test_calls_that_a_study_of_format_2_paid_for_are_not_paid_again(format2):
+    before = sb.load("study")
+    after = sb.run("study.toml", "study", jobs=1, report=False, quiet=True)
+    pd.testing.assert_frame_equal(after.evaluations, before.evaluations)  # and the calls' seconds
+    assert "no mesh" in set(after.evaluations["failure"])
+    checks = [each.stored.manifest.problems["part"].checks for each in (before, after)]
+    assert len(designs_paid_now()) <= checks[1] - checks[0]
+
+
+def test_a_run_of_optimise_in_format_2_goes_on_from_its_calls(format2):
+    before = sb.load("optimise").evaluations.drop(columns="method")
+    after = sb.optimise("part.toml", 6, strategy="random", out="optimise", report=False, quiet=True)
+    pd.testing.assert_frame_equal(after.evaluations.drop(columns="method")[:-1], before)
+    known = {f"{row.x} {row.n} {row.mesh}" for row in before.itertuples()}
+    assert len(designs_paid_now() - known) == 1
