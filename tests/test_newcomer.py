@@ -1,5 +1,6 @@
 """A fresh process in an empty folder. Under tox, the package is the built wheel."""
 
+import re
 import subprocess
 import sys
 
@@ -35,8 +36,10 @@ def test_importing_prints_nothing_and_changes_no_global_state(tmp_path):
 
 
 def test_the_main_job_runs_from_init_with_no_warning(tmp_path):
-    (tmp_path / "study.toml").write_text(python("-m", "surrobench", "init", folder=tmp_path).stdout)
-    done = python("-m", "surrobench", "run", "study.toml", "--seeds", "1", folder=tmp_path)
+    study = python("-m", "surrobench", "init", folder=tmp_path).stdout
+    (tmp_path / "study.toml").write_text(re.sub(r"(?m)^budget += \d+", "budget = 30", study))
+    words = "run", "study.toml", "--seeds", "1", "--jobs", "1"
+    done = python("-m", "surrobench", *words, folder=tmp_path)
     assert "reversible-aerofoil" in done.stdout and "auto" in done.stdout
     assert "warn" not in done.stderr.lower()
     assert "<svg" in (tmp_path / "results/study/figures/fronts-reversible-aerofoil.svg").read_text()

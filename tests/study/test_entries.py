@@ -24,7 +24,7 @@ def greedy(models, history, rng, candidates: int = 50):
 """
 
 
-def test_methods_by_file_by_module_and_as_objects(run_study, tmp_path):
+def test_methods_by_file_by_module_and_as_objects(run_study, tmp_path, one_worker):
     (tmp_path / "own.py").write_text(OWN)
     results = run_study(
         problems=["branin"],
@@ -47,7 +47,7 @@ def test_methods_by_file_by_module_and_as_objects(run_study, tmp_path):
     assert results.predictions.groupby("method").size().tolist() == [3, 3]
 
 
-def test_an_object_that_cannot_be_pickled_runs_and_is_never_reused(run_study):
+def test_an_object_that_cannot_be_pickled_runs_and_is_never_reused(run_study, one_worker):
     lock, starts = threading.Lock(), []
 
     def guarded(oracle, rng):

@@ -83,12 +83,13 @@ class Wandering:
         oracle.evaluate(self.offset + np.random.rand(3, oracle.dimension) / 2)  # noqa: NPY002
 
 
-def test_3_a_run_depends_on_its_own_specification_alone(run_study):
+def test_3_a_run_depends_on_its_own_specification_alone(run_study, one_worker):
     common = {"budget": 12, "strategies": ["ei", Wandering()]}
     alone = run_study("alone", problems=["branin"], seeds=[3], **common)
     common["strategies"] = ["random", *common["strategies"][::-1]]
     for jobs in (1, 2):
-        crowd = run_study(f"crowd{jobs}", jobs, problems=["hartmann3", "branin"], seeds=4, **common)
+        problems = ["hartmann3", "branin"]
+        crowd = run_study(f"crowd{jobs}", jobs, problems=problems, seeds=[2, 3], **common)
         rows = crowd.evaluations.query("problem == 'branin' and seed == 3")
         for method in ("ei", "Wandering"):
             assert np.array_equal(

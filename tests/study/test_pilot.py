@@ -91,7 +91,7 @@ def test_past_results_take_the_place_of_calls_and_are_no_head_start(study, paid)
     assert paid() == 3
 
 
-def test_each_seed_has_its_own_emulator_in_every_method_and_worker(study):
+def test_each_seed_has_its_own_emulator_in_every_method_and_worker(study, one_worker):
     study = study.changed(strategies=["grid", {"name": "grid", "label": "twin"}, "random"])
     here, workers = (run(study, str(jobs), jobs=jobs).evaluations for jobs in (1, 2))
     assert here["f"].equals(workers["f"])

@@ -22,7 +22,7 @@ def eventually(condition):
     return any(condition() or time.sleep(0.02) for _ in range(3000))
 
 
-def test_a_method_may_print_and_read_without_upsetting_its_worker(run_study, capfd):
+def test_a_method_may_print_and_read_without_upsetting_its_worker(run_study, capfd, one_worker):
     def chatty(oracle, rng):
         os.write(1, b"from compiled code\n")
         assert sys.stdin.read() == ""
@@ -68,7 +68,7 @@ def test_a_run_whose_worker_died_is_tried_again_and_what_it_started_is_ended(run
     assert runs["status"].tolist() == ["done"] * 3
 
 
-def test_a_method_that_cannot_be_pickled_runs_in_the_main_process(run_study):
+def test_a_method_that_cannot_be_pickled_runs_in_the_main_process(run_study, one_worker):
     lock, pids = threading.Lock(), []
 
     def locking(oracle, rng):
@@ -81,7 +81,7 @@ def test_a_method_that_cannot_be_pickled_runs_in_the_main_process(run_study):
     assert pids == [os.getpid()] * 2
 
 
-def test_what_a_method_wrote_to_a_file_that_it_left_open_is_kept(run_study, tmp_path):
+def test_what_a_method_wrote_to_a_file_that_it_left_open_is_kept(run_study, tmp_path, one_worker):
     def careless(oracle, rng):
         vars(sys).setdefault("logs", []).append((tmp_path / f"log{oracle.seed}").open("w"))
         sys.logs[-1].write("noted")

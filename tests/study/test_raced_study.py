@@ -76,7 +76,7 @@ def test_it_shares_runs_with_the_unraced_study_and_ignores_the_rest(study, tmp_p
     assert seeds_of(results)["far"] == 7 < seeds_of(results)["good"]
 
 
-def test_it_resumes_and_does_not_depend_on_jobs(study, tmp_path, monkeypatch):
+def test_it_resumes_and_does_not_depend_on_jobs(study, tmp_path, monkeypatch, one_worker):
     study = study.changed(strategies=[study.strategies[0], "random", "grid"], seeds=9)
     expected = run(study, tmp_path / "two", jobs=2).runs[["method", "seed", "best"]]
     execute, rounds = runner._execute, []

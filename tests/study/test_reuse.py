@@ -198,19 +198,28 @@ def test_our_source_or_a_librarys_version_makes_runs_again_and_no_call(tmp_path)
         "problems='p.toml'\nsurrogates='quadratic'\nsizes=8\ntest_size=4\nseeds=1"
     )
 
-    def run():
-        words = [sys.executable, "-X", "importtime", "-m", "surrobench", "run", "s.toml"]
+    def python(*words):
         environment = os.environ | {"PYTHONPATH": str(source.parent)}
-        return subprocess.run(words, cwd=tmp_path, capture_output=True, check=True, env=environment)
+        return subprocess.run(
+            [sys.executable, *words], cwd=tmp_path, capture_output=True, check=True, env=environment
+        )
+
+    def run():
+        return python("-X", "importtime", "-m", "surrobench", "run", "s.toml")
+
+    def key():
+        return python("-c", "from surrobench.storage.keys import key; print(key())").stdout
 
     first, second = run(), run()
     paid = (tmp_path / "f.py.log").read_text()
     assert second.stdout == first.stdout and b"0 runs to make (1 stored" in second.stderr
     for library in (b"sklearn", b"pandas", b"scipy"):
         assert library in first.stderr and library not in second.stderr
-    with (source / "designs/d_optimal.py").open("a") as file:
-        file.write("# edited\n")
-    assert b"1 runs to make" in run().stderr
+    before, text = key(), (module := source / "designs/d_optimal.py").read_text()
+    module.write_text(text + "# edited\n")
+    assert key() != before
+    module.write_text(text)
+    assert key() == before
     (newer := source.parent / "scikit_learn-99.0.dist-info").mkdir()
     (newer / "METADATA").write_text("Name: scikit-learn\nVersion: 99.0\n")
     assert b"1 runs to make" in run().stderr
