@@ -187,3 +187,7 @@ def test_intervals_hold_at_the_suggested_designs(surrogate, least):
         truth = problem.evaluate(new[names])[output]
         inside += list(truth.between(new[f"{output}_low"], new[f"{output}_high"]))
     assert np.mean(inside) >= least
+
+
+def test_a_problem_written_as_an_entry_keeps_its_options():
+    assert list(sb.suggest({"name": "zdt1", "dimension": 3}, n=2)) == ["x1", "x2", "x3"]

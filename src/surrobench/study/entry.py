@@ -159,7 +159,8 @@ def build_problem(entry: Entry) -> Problem:
 
 def make_problem(name: Any, /, **options: Any) -> Problem:
     """A problem from its name, its file or an import path, with options."""
-    return build_problem(replace(parse_entry("problem", name), options=options))
+    entry = parse_entry("problem", name)
+    return build_problem(replace(entry, options={**entry.options, **options}))
 
 
 def build_surrogate(entry: Entry, seed: int | None = None, **context: Any) -> Any:
