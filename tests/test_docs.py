@@ -61,12 +61,24 @@ def run_line(line, command):
         Path(target).write_text(out, encoding="utf-8")
 
 
+def anchors_of(page):
+    text = BLOCK.sub("", page.read_text(encoding="utf-8"))
+    headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings}
+
+
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors_of(target))
+
+
 def test_links_lead_somewhere():
     broken = [
-        f"{name_of(page)}: {target}"
+        f"{name_of(page)}: {link}"
         for page in PAGES
-        for target in re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text(encoding="utf-8"))
-        if not (page.parent / target).exists()
+        for link in re.findall(r"\]\((?!https?:)([^)\s]+)", page.read_text(encoding="utf-8"))
+        if not leads_somewhere(page, link)
     ]
     assert not broken
 
