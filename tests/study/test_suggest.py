@@ -191,3 +191,12 @@ def test_intervals_hold_at_the_suggested_designs(surrogate, least):
 
 def test_a_problem_written_as_an_entry_keeps_its_options():
     assert list(sb.suggest({"name": "zdt1", "dimension": 3}, n=2)) == ["x1", "x2", "x3"]
+
+
+def test_repeats_that_differ_show_noise_without_a_declaration(tmp_path):
+    file, runs = bowls(tmp_path)
+    runs = pd.concat([runs, runs[:2]], ignore_index=True)
+    noisy = runs.assign(f=runs["f"] + np.random.default_rng(0).normal(0, 0.05, len(runs)))
+    declared = sb.problem(str(file), noisy=True)
+    pd.testing.assert_frame_equal(suggest(file, noisy), suggest(declared, noisy))
+    assert not suggest(file, runs).equals(suggest(declared, runs))

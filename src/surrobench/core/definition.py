@@ -212,6 +212,11 @@ class Definition:
             if bound is not None
         ]
 
+    @cached_property
+    def scored(self) -> set[str]:
+        """The names of the objectives and the constraints."""
+        return {each.name for each in self.objectives} | {name for name, _, _ in self.limits}
+
     def broken_rules(self, designs: Columns, slack: float = ROUND_OFF) -> Array:
         """For each design, the text of the first rule that it breaks, or "".
 

@@ -134,7 +134,7 @@ def _compare_exact(caller: Caller, old: Call, edits: bool) -> None:
             return
     problem = caller.problem
     # Beside objectives and constraints, a solver may report such things as its own run time.
-    scored = {each.name for each in problem.objectives} | {name for name, _, _ in problem.limits}
+    scored = problem.scored
     if changed & scored or (changed and (problem.derived or not scored)):
         # If it was exact, it has been edited as well.
         if repeated(caller, problem.level_of(old.design)) >= REPEATS:

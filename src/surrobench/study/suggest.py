@@ -77,6 +77,7 @@ def suggest(
         raise InputError(f"{problem.name}: suggest needs an objective, and a variable to choose")
     loop = _loop(strategy, surrogate)
     finished, running = finished_and_running(problem, table)
+    problem = replace(problem, noisy=problem.noisy or _repeats_differ(problem, finished))
     known = row_count(finished) + row_count(running)
     least = loop.least_points(Archive(problem, 1))
     budget = budget or max(10 * problem.space.dimension, 2 * least, 20)
@@ -103,6 +104,13 @@ def suggest(
                 name += "'"
             frame[name] = values
     return frame
+
+
+def _repeats_differ(problem: Problem, runs: Columns) -> bool:
+    """Whether some design has two answers, which shows noise that the problem may not declare."""
+    table = pd.DataFrame({name: values for name, values in runs.items() if values.ndim == 1})
+    designs = table.groupby([each.name for each in problem.variables])[list(problem.scored)]
+    return bool((designs.max() - designs.min() > 1e-6 * designs.max().abs()).any(axis=None))
 
 
 def _loop(strategy: Any, surrogate: Any) -> ModelBased:
