@@ -63,7 +63,7 @@ class Caller:
         firsts = (calls[0] for calls in list(self.log.successes.values()))
         return [call for call in firsts if self.problem.level_of(call.design) == level]
 
-    def has_answered_like(self, call: Call) -> bool:
+    def has_success_at_level_of(self, call: Call) -> bool:
         """Whether any design has succeeded at the fidelity level of this call."""
         if not self.problem.levels:
             return bool(self.log.successes)

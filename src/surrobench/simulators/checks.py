@@ -49,8 +49,13 @@ def after_paying(caller: Caller, revision: str) -> None:
             return False
         return done < len(caller.answered(level))
 
-    early = next(filter(caller.has_answered_like, log.failures[:1]), None)
-    untried = early and early.kind not in log.genuine and caller.may_repeat(early)
+    first = log.failures[0] if log.failures else None
+    untried = (
+        first
+        and first.kind not in log.genuine
+        and caller.has_success_at_level_of(first)
+        and caller.may_repeat(first)
+    )
     if any(map(lacks_repeats, caller.levels)) or untried:
         with outages.checking(log):
             for level in caller.levels:
@@ -134,8 +139,7 @@ def _compare_exact(caller: Caller, old: Call, edits: bool) -> None:
             return
     problem = caller.problem
     # Beside objectives and constraints, a solver may report such things as its own run time.
-    scored = problem.scored
-    if changed & scored or (changed and (problem.derived or not scored)):
+    if changed & problem.scored or (changed and (problem.derived or not problem.scored)):
         # If it was exact, it has been edited as well.
         if repeated(caller, problem.level_of(old.design)) >= REPEATS:
             caller.log.note("edited")

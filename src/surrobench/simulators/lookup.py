@@ -140,9 +140,9 @@ class Lookup:
 
         def has_answered() -> bool:
             log.refresh()
-            return caller.has_answered_like(last)
+            return caller.has_success_at_level_of(last)
 
-        if has_answered():
+        if caller.has_success_at_level_of(last):
             return
         if sum(caller.problem.level_of(each.design) == level for each in log.failures) >= limit:
             drain(f"{log.folder.parent}/job", self.jobs, has_answered)  # failures come back sooner

@@ -71,7 +71,7 @@ def log_with_failures(caller: Caller, calls: list[Call]) -> list[Call]:
     log.add([each for each in calls if not each.failure])
     with checking(log):
         for i in (i for i, call in enumerate(calls) if call.failure):
-            if caller.has_answered_like(call := calls[i]) and _is_new_kind(caller, call):
+            if caller.has_success_at_level_of(call := calls[i]) and _is_new_kind(caller, call):
                 require_working(caller, [call])
                 log.add([replace(call, check=True)])
                 (calls[i],) = caller.call([call.design], [call.draw])
@@ -99,7 +99,7 @@ def retry_failures(caller: Caller, every_kind: bool) -> None:
         if kind not in log.genuine or (every_kind and not log.flaky):
             if not caller.check(old.design).failure:
                 log.note("mended", kind=kind, revision=new_revision())
-            elif caller.has_answered_like(old):
+            elif caller.has_success_at_level_of(old):
                 log.note("genuine", kind=kind)
 
 
